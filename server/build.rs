@@ -17,8 +17,17 @@ const BUILDS: [(&str, &[&str], &[&str]); 2] = [
     ("page", &["--package", "app", "--features", "hydrate"], &["page"]),
     ("workers", &["--package", "workers"], &["planner", "readers"]),
 ];
-const SOURCES: [&str; 7] =
-    ["app", "model/src", "model/Cargo.toml", "public", "style", "Cargo.toml", "Cargo.lock"];
+const SOURCES: [&str; 9] = [
+    "app",
+    "model/src",
+    "model/Cargo.toml",
+    "readers/src",
+    "readers/Cargo.toml",
+    "public",
+    "style",
+    "Cargo.toml",
+    "Cargo.lock",
+];
 
 struct Asset {
     name: String,

@@ -6,7 +6,7 @@ mod advice;
 pub mod config;
 pub mod holds;
 pub mod library;
-mod maths;
+pub mod maths;
 #[macro_use]
 pub mod plan;
 pub mod presets;
@@ -15,9 +15,6 @@ pub mod scenario;
 pub mod sim;
 pub mod span;
 pub mod words;
-
-// After `plan`, whose macro it uses.
-pub mod import;
 
 pub use advice::{charts, plan, plan_without_charts};
 pub use plan::Plan;

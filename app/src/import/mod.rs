@@ -5,7 +5,7 @@ mod report;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use model::Inputs;
-use model::import::{Diagnosis, Fill, ImportError, Traffic, check_size};
+use readers::{Diagnosis, Fill, ImportError, Traffic, check_size};
 use serde::de::DeserializeOwned;
 
 use crate::browser::{self, Reply, Source};

@@ -1,10 +1,10 @@
 //! What was understood from a paste or a file, and from where.
 
 use leptos::prelude::*;
-use model::import::{Diagnosis, Fill, ImportError, NextStep, Question, Traffic};
 use model::plan::{Axis, Chart, Form, Point, Role, Series, Unit};
 use model::scenario::Field;
 use model::words::{counted, excerpt};
+use readers::{Diagnosis, Fill, ImportError, NextStep, Question, Traffic};
 
 use super::{Importer, Outcome};
 use crate::chart;

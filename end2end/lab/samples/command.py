@@ -10,7 +10,7 @@ from lab.harness import REPOSITORY, builds, pooltune, postgres, processes, tools
 from lab.harness.pooltune import Json
 
 SOURCE = Path(__file__).parent / "misbehave"
-FIXTURES = REPOSITORY / "model" / "tests" / "import" / "real"
+FIXTURES = REPOSITORY / "readers" / "tests" / "readers" / "real"
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 //!
 //! Wherever `site` appears, it is the page's address without a query, and makes links absolute.
 
-mod import;
 mod markdown;
 mod plan;
 mod terminal;
@@ -24,7 +23,7 @@ pub struct Report {
 }
 
 #[derive(Debug)]
-enum Block {
+pub enum Block {
     /// From level 1.
     Heading(usize, String),
     /// The sentence that matters most.
@@ -48,19 +47,19 @@ enum Block {
 }
 
 #[derive(Debug, Default)]
-struct Item {
-    badge: Option<Badge>,
-    title: Option<String>,
-    text: String,
-    url: Option<String>,
+pub struct Item {
+    pub badge: Option<Badge>,
+    pub title: Option<String>,
+    pub text: String,
+    pub url: Option<String>,
 }
 
 /// A word that says how things stand; colour only repeats it.
 #[derive(Clone, Copy, Debug)]
-struct Badge(&'static str, Tone);
+pub struct Badge(pub &'static str, pub Tone);
 
 #[derive(Clone, Copy, Debug)]
-enum Tone {
+pub enum Tone {
     Good,
     Caution,
     Bad,
@@ -68,19 +67,19 @@ enum Tone {
 }
 
 impl Report {
-    fn add(&mut self, block: Block) {
+    pub fn add(&mut self, block: Block) {
         self.blocks.push(block);
     }
 
     /// Leaves out a list with nothing in it, heading and all.
-    fn add_list(&mut self, level: usize, heading: &str, list: Block) {
+    pub fn add_list(&mut self, level: usize, heading: &str, list: Block) {
         if !matches!(&list, Block::Bullets(items) | Block::Ranking(items) if items.is_empty()) {
             self.add(Block::Heading(level, heading.to_owned()));
             self.add(list);
         }
     }
 
-    fn add_findings(&mut self, findings: &[Finding]) {
+    pub fn add_findings(&mut self, findings: &[Finding]) {
         let items = findings.iter().map(|finding| Item {
             badge: Some(finding.severity.into()),
             title: Some(match &finding.service {
@@ -95,11 +94,11 @@ impl Report {
 }
 
 impl Item {
-    fn plain(text: &str) -> Self {
+    pub fn plain(text: &str) -> Self {
         Self { text: text.to_owned(), ..Self::default() }
     }
 
-    fn titled(title: &str, text: &str) -> Self {
+    pub fn titled(title: &str, text: &str) -> Self {
         Self { title: Some(title.to_owned()), ..Self::plain(text) }
     }
 }

@@ -4,9 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Arg, ArgMatches, Command};
 use model::Inputs;
-use model::import::{self, ImportError, ImportOption};
-pub use model::import::{DIAGNOSE_OPTIONS as DIAGNOSE, TRAFFIC_OPTIONS as TRAFFIC};
-use model::render::Report;
+pub use readers::{DIAGNOSE_OPTIONS as DIAGNOSE, TRAFFIC_OPTIONS as TRAFFIC};
+use readers::{ImportError, ImportOption, render};
 
 use super::output::{self, Output};
 use super::{Failure, input};
@@ -27,15 +26,15 @@ pub fn with_flags(command: Command, table: &[ImportOption]) -> Command {
 }
 
 pub fn diagnose(options: &Options, flags: &ArgMatches) -> Result<(), Failure> {
-    let bytes = input::read(&options.file, import::MAX_BYTES)?;
-    let diagnosis = import::diagnose(&bytes, &given(flags, DIAGNOSE)).map_err(explained)?;
-    options.output.write(&diagnosis, &Report::of_diagnosis(&diagnosis, options.output.site(None)))
+    let bytes = input::read(&options.file, readers::MAX_BYTES)?;
+    let diagnosis = readers::diagnose(&bytes, &given(flags, DIAGNOSE)).map_err(explained)?;
+    options.output.write(&diagnosis, &render::diagnosis(&diagnosis, options.output.site(None)))
 }
 
 pub fn traffic(options: &Options, flags: &ArgMatches) -> Result<(), Failure> {
-    let bytes = input::read(&options.file, import::MAX_BYTES)?;
-    let traffic = import::traffic(&bytes, &given(flags, TRAFFIC)).map_err(explained)?;
-    options.output.write(&traffic, &Report::of_traffic(&traffic, options.output.site(None)))
+    let bytes = input::read(&options.file, readers::MAX_BYTES)?;
+    let traffic = readers::traffic(&bytes, &given(flags, TRAFFIC)).map_err(explained)?;
+    options.output.write(&traffic, &render::traffic(&traffic, options.output.site(None)))
 }
 
 fn given(flags: &ArgMatches, table: &[ImportOption]) -> Inputs {
@@ -44,6 +43,6 @@ fn given(flags: &ArgMatches, table: &[ImportOption]) -> Inputs {
 }
 
 fn explained(error: ImportError) -> Failure {
-    let answers = Report::of_question(&error).to_terminal(output::width());
+    let answers = render::question(&error).to_terminal(output::width());
     format!("{error}\n\n{answers}").trim_end().into()
 }

@@ -1,8 +1,8 @@
 //! A worker's tasks for pastes and files. Each answers with a `Result<_, ImportError>` as JSON.
 
-use model::import::{self, ImportError};
 use model::scenario::file;
 use model::{Inputs, Scenario};
+use readers::ImportError;
 use serde::Serialize;
 use wasm_bindgen::prelude::wasm_bindgen;
 
@@ -10,12 +10,12 @@ fn main() {}
 
 #[wasm_bindgen]
 pub fn diagnose(options: &str, bytes: &[u8]) -> String {
-    json(import::diagnose(bytes, &Inputs::from_query(options)))
+    json(readers::diagnose(bytes, &Inputs::from_query(options)))
 }
 
 #[wasm_bindgen]
 pub fn traffic(options: &str, bytes: &[u8]) -> String {
-    json(import::traffic(bytes, &Inputs::from_query(options)))
+    json(readers::traffic(bytes, &Inputs::from_query(options)))
 }
 
 /// Only a valid scenario is handed on, so that nothing else in a file can reach the link.

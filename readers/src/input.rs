@@ -1,0 +1,134 @@
+//! What both readers do with their arguments, and how they ask for more.
+
+use std::borrow::Cow;
+
+use super::{Answer, Fill, ImportError, ImportOption, Question, check_size};
+use model::words::count;
+use model::{Inputs, Seconds};
+
+/// The text, with every line ending in a plain newline.
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, ImportError> {
+    check_size(bytes.len() as u64)?;
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    Ok(if text.contains('\r') {
+        text.replace("\r\n", "\n").replace('\r', "\n").into()
+    } else {
+        text
+    })
+}
+
+/// Refuses input that has more of something than is read in about a second.
+pub fn at_most(limit: usize, found: usize, things: &str) -> Result<(), ImportError> {
+    if found > limit {
+        let limit = count(limit as u64);
+        return Err(ImportError::new(format!(
+            "this has over {limit} {things}; give a shorter stretch"
+        )));
+    }
+    Ok(())
+}
+
+/// A reader's options, with every key known.
+pub struct Options<'a> {
+    given: &'a Inputs,
+    known: &'static [ImportOption],
+}
+
+impl<'a> Options<'a> {
+    pub fn new(given: &'a Inputs, known: &'static [ImportOption]) -> Result<Self, ImportError> {
+        let keys: Vec<_> = known.iter().map(|option| option.key).collect();
+        if given.iter().any(|(key, _)| !keys.contains(&key)) {
+            return Err(ImportError::new(format!("unknown option; expected {}", keys.join(", "))));
+        }
+        Ok(Self { given, known })
+    }
+
+    pub fn read<T>(
+        &self,
+        key: &str,
+        parse: impl Fn(&str) -> Option<T>,
+    ) -> Result<Option<T>, ImportError> {
+        let Some(text) = self.given.get(key) else { return Ok(None) };
+        parse(&text.trim().to_lowercase()).map(Some).ok_or_else(|| {
+            let option = self.known.iter().find(|option| option.key == key);
+            let expected = match option.map_or("", |option| option.value) {
+                "DURATION" => "a duration with its unit, from 1ms to 31d",
+                other => other,
+            };
+            ImportError::new(format!("option {key}: expected {expected}"))
+        })
+    }
+
+    pub fn duration(&self, key: &str) -> Result<Option<Seconds>, ImportError> {
+        self.read(key, |text| {
+            let span = model::span::parse(text)?;
+            (0.001..=31.0 * 86_400.0).contains(&span).then_some(span)
+        })
+    }
+}
+
+/// The index that an option's number, counted from 1, stands for.
+pub fn numbered(option: &str, number: usize, available: usize) -> Result<usize, ImportError> {
+    if (1..=available).contains(&number) {
+        return Ok(number - 1);
+    }
+    Err(ImportError::new(format!("option {option}: this input has {available}, counted from 1")))
+}
+
+impl Question {
+    pub(super) fn new<V: ToString, L: ToString>(
+        option: &str,
+        text: &str,
+        answers: impl IntoIterator<Item = (V, L)>,
+    ) -> Self {
+        let answers = answers
+            .into_iter()
+            .map(|(value, label)| Answer { value: value.to_string(), label: label.to_string() });
+        Self {
+            option: option.to_owned(),
+            text: text.to_owned(),
+            answers: answers.collect(),
+            chosen: None,
+        }
+    }
+
+    pub(super) fn taking(self, value: impl ToString) -> Self {
+        Self { chosen: Some(value.to_string()), ..self }
+    }
+
+    /// An error that this question's answer would remove.
+    pub(super) fn refusing(self, cause: &str) -> ImportError {
+        let values: Vec<_> = self.answers.iter().map(|answer| answer.value.as_str()).collect();
+        let message =
+            format!("{cause}; set the option {} (such as {})", self.option, values.join(" or "));
+        ImportError { message, question: Some(Box::new(self)) }
+    }
+}
+
+impl Fill {
+    pub(super) fn new(key: &str, value: impl ToString, source: impl ToString) -> Self {
+        Self {
+            key: key.to_owned(),
+            value: value.to_string(),
+            source: source.to_string(),
+            per_pool: false,
+            assumed: false,
+        }
+    }
+}
+
+/// What a reader assumed on its way, and the other ways that it could have gone.
+#[derive(Default)]
+pub struct Remarks {
+    pub notes: Vec<String>,
+    pub questions: Vec<Question>,
+}
+
+impl Remarks {
+    pub fn note(&mut self, note: impl Into<String>) {
+        let note = note.into();
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! From what people already have to a scenario: `diagnose` reads pastes, `traffic` reads exports.
+//!
+//! The readers need the `read` feature; their results do not, so a page can show them without
+//! downloading the readers. No result holds text of the input: only numbers, and words from here.
+
+mod options;
+pub mod render;
+mod report;
+
+#[cfg(feature = "read")]
+mod input;
+#[cfg(feature = "read")]
+mod paste;
+#[cfg(feature = "read")]
+mod stamp;
+#[cfg(feature = "read")]
+mod traffic;
+
+pub use options::{DIAGNOSE_OPTIONS, ImportOption, TRAFFIC_OPTIONS};
+pub use report::*;
+#[cfg(feature = "read")]
+pub use {paste::diagnose, traffic::traffic};
+
+/// The largest paste or file that is read.
+pub const MAX_BYTES: usize = 32 << 20;
+
+/// Refuses input past [`MAX_BYTES`], so that a caller can ask before reading a file.
+pub fn check_size(bytes: u64) -> Result<(), ImportError> {
+    if bytes > MAX_BYTES as u64 {
+        let limit = MAX_BYTES >> 20;
+        return Err(ImportError::new(format!("this is over {limit} MiB; give a shorter stretch")));
+    }
+    Ok(())
+}

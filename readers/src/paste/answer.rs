@@ -1,0 +1,215 @@
+//! Judges every pool apart, and puts the answer together.
+
+use super::Given;
+use super::evidence::{Amount, Evidence, Layer, Pool};
+use super::fill::{Chosen, fills};
+use super::judge::{self, Step, Verdict};
+use super::measure::Measure;
+use crate::input::{Remarks, numbered};
+use crate::{Diagnosis, ImportError, Question, Reading};
+use model::library;
+use model::plan::{Finding, Severity};
+use model::scenario::Engine;
+use model::words::{count, counted, duration};
+
+const LAYERS: [Layer; 3] = [Layer::Application, Layer::ProxyTotals, Layer::ProxyPool];
+/// Of more pools than this, the worst are shown.
+const SHOWN_POOLS: usize = 12;
+const MOST_STEPS: usize = 4;
+const MOST_NOTES: usize = 30;
+
+pub fn compose(
+    evidence: &Evidence,
+    given: &Given,
+    mut remarks: Remarks,
+) -> Result<Diagnosis, ImportError> {
+    let pools = &evidence.pools;
+    let in_layer = LAYERS.map(|layer| pools.iter().filter(|pool| pool.layer == layer).count());
+    let has_peers = |pool: &Pool| {
+        LAYERS.iter().zip(in_layer).any(|(layer, count)| *layer == pool.layer && count > 1)
+    };
+    let verdicts: Vec<_> = (pools.iter())
+        .map(|pool| {
+            remarks.notes.truncate(MOST_NOTES);
+            judge::pool(pool, evidence, !has_peers(pool), &mut remarks)
+        })
+        .collect();
+    let rest = judge::rest(evidence, &verdicts);
+
+    let asked = given.pool.map(|number| numbered("pool", number, pools.len())).transpose()?;
+    let mut ranked: Vec<_> = (0..pools.len()).collect();
+    ranked.sort_by_key(|index| {
+        let (pool, worst) = (&pools[*index], verdicts[*index].worst().unwrap_or(Severity::Note));
+        (
+            asked != Some(*index),
+            worst,
+            !pool.is_production,
+            pool.samples.is_empty(),
+            pool.settings.is_empty(),
+        )
+    });
+    let chosen: Vec<_> = LAYERS
+        .iter()
+        .filter_map(|layer| ranked.iter().copied().find(|index| pools[*index].layer == *layer))
+        .collect();
+    ranked.truncate(SHOWN_POOLS);
+    explain_choice(pools, &ranked, &chosen, &has_peers, given, &mut remarks);
+
+    let name = |index: usize| has_peers(&pools[index]).then(|| format!("pool {}", index + 1));
+    let of_pools = ranked.iter().flat_map(|index| {
+        verdicts[*index]
+            .findings
+            .iter()
+            .map(|finding| Finding { service: name(*index), ..finding.clone() })
+    });
+    let mut findings: Vec<_> = of_pools.chain(rest.findings.iter().cloned()).collect();
+    let loads: Vec<Chosen> =
+        chosen.iter().map(|index| (&pools[*index], &verdicts[*index].load)).collect();
+    let fill = fills(evidence, &loads, &mut remarks);
+    findings.extend(judge::of_settings(&fill));
+    // A full database is the cause of much else.
+    findings.sort_by_key(|finding| (finding.severity, finding.code != "over-limit"));
+
+    let mut understood = evidence.readings.clone();
+    understood.extend(ranked.iter().filter_map(|index| reading(&pools[*index], name(*index))));
+    understood.sort_by_key(|reading| reading.line);
+    let mut judged: Vec<_> = ranked.iter().map(|index| &verdicts[*index]).chain([&rest]).collect();
+    judged.sort_by_key(|verdict| verdict.worst().unwrap_or(Severity::Note));
+    let library = chosen.iter().find_map(|index| pools[*index].library);
+    Ok(Diagnosis {
+        headline: headline(&findings, pools),
+        findings,
+        next: steps(&judged, evidence)
+            .into_iter()
+            .map(|step| step.spell(library, engine(evidence)))
+            .collect(),
+        understood,
+        fill,
+        notes: remarks.notes,
+        questions: remarks.questions,
+    })
+}
+
+fn explain_choice(
+    pools: &[Pool],
+    shown: &[usize],
+    chosen: &[usize],
+    has_peers: &dyn Fn(&Pool) -> bool,
+    given: &Given,
+    remarks: &mut Remarks,
+) {
+    if given.is_one_pool {
+        remarks.note("All samples of a kind were read as one pool's, as asked.");
+    }
+    let Some(first) = chosen.iter().find(|index| has_peers(&pools[**index])) else { return };
+    let hidden = if shown.len() < pools.len() {
+        format!(" The {} worst are shown.", shown.len())
+    } else {
+        String::new()
+    };
+    let all = count(pools.iter().filter(|pool| has_peers(pool)).count() as u64);
+    remarks.note(format!("The paste has {all} pools or pods, which were kept apart.{hidden} The scenario is filled from pool {}.", first + 1));
+    let mut offered: Vec<_> =
+        shown.iter().copied().filter(|index| has_peers(&pools[*index])).collect();
+    offered.sort_unstable();
+    let answers = offered.into_iter().map(|index| {
+        let name = pools[index]
+            .library
+            .and_then(library::find)
+            .map(|library| format!("{}, ", library.name))
+            .unwrap_or_default();
+        (
+            (index + 1).to_string(),
+            format!("Pool {}: {name}from line {}", index + 1, pools[index].line),
+        )
+    });
+    let is_kin = |pool: &&Pool| !pool.samples.is_empty() && pool.source == pools[*first].source;
+    let same = (pools.iter().filter(is_kin).count() > 1)
+        .then(|| ("same".to_owned(), "They are all one pool".to_owned()));
+    remarks.questions.push(
+        Question::new("pool", "Which pool should fill the scenario?", answers.chain(same))
+            .taking(first + 1),
+    );
+}
+
+fn reading(pool: &Pool, name: Option<String>) -> Option<Reading> {
+    let samples: Vec<_> = pool
+        .samples
+        .iter()
+        .filter(|sample| Measure::all().any(|measure| sample.get(measure) > Some(0.0)))
+        .collect();
+    let last = samples.last().copied().or(pool.samples.last())?;
+    let elapsed = last
+        .time
+        .zip(pool.samples[0].time)
+        .map(|(to, from)| to - from)
+        .filter(|elapsed| *elapsed > 0.0);
+    let over = elapsed.map(|elapsed| format!(" over {}", duration(elapsed))).unwrap_or_default();
+    let lines = pool.samples.iter().map(|sample| sample.line);
+    let detail = match pool.samples.len() {
+        2.. if lines.clone().min() != lines.max() => format!(
+            "{}{over}. The last, on line {}: {}",
+            counted(pool.samples.len() as u64, "sample"),
+            last.line,
+            last.describe()
+        ),
+        _ => last.describe(),
+    };
+    let what =
+        name.map_or_else(|| pool.source.to_owned(), |name| format!("{} ({name})", pool.source));
+    Some(Reading { line: pool.line, what, detail })
+}
+
+fn engine(evidence: &Evidence) -> Engine {
+    let is_mysql = evidence
+        .fact("engine")
+        .is_some_and(|engine| engine.amount == Amount::Choice(Engine::MySql.id()));
+    let has_mysql_status = evidence.database.high_water.is_some();
+    if is_mysql || has_mysql_status { Engine::MySql } else { Engine::Postgres }
+}
+
+/// Leaves out what the paste has already.
+fn steps(worst_first: &[&Verdict], evidence: &Evidence) -> Vec<Step> {
+    let has =
+        |layer| evidence.pools.iter().any(|pool| pool.layer == layer && !pool.samples.is_empty());
+    let has_ages = evidence.database.sessions.is_some_and(|sessions| {
+        [sessions.active, sessions.idle, sessions.in_transaction]
+            .iter()
+            .any(|tally| tally.longest.is_some())
+    });
+    let is_done = |step: Step| match step {
+        Step::Sessions => has_ages,
+        Step::Limit => evidence.fact("max_connections").is_some(),
+        Step::ProxyPools => has(Layer::ProxyPool),
+        Step::ProxyStats => has(Layer::ProxyTotals),
+        _ => false,
+    };
+    let mut steps = Vec::new();
+    for step in worst_first.iter().flat_map(|verdict| &verdict.steps) {
+        if !steps.contains(step) && !is_done(*step) {
+            steps.push(*step);
+        }
+    }
+    if steps.is_empty() && worst_first.iter().all(|verdict| verdict.findings.is_empty()) {
+        steps.push(Step::Plan);
+    }
+    steps.truncate(MOST_STEPS);
+    steps
+}
+
+fn headline(worst_first: &[Finding], pools: &[Pool]) -> String {
+    let Some(worst) = worst_first.first() else {
+        let most_samples = pools.iter().map(|pool| pool.samples.len()).max().unwrap_or(0);
+        return match most_samples {
+            0 => "This paste shows no symptom; its values can fill the scenario.",
+            1 => "Nothing is wrong at the moment of this sample.",
+            _ => "Nothing went wrong between these samples.",
+        }
+        .to_owned();
+    };
+    let sentence = worst.message.split_inclusive(". ").next().unwrap_or_default().trim_end();
+    worst
+        .service
+        .as_ref()
+        .map_or_else(|| sentence.to_owned(), |pool| format!("{sentence} ({pool})"))
+}

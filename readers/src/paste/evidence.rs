@@ -1,0 +1,211 @@
+//! What was read from a paste, with none of its text.
+
+use super::measure::{Measure, Sample};
+use super::scan::Symptom;
+use crate::Reading;
+use model::Seconds;
+use model::scenario::Field;
+use model::words::{duration, duration_input, number};
+
+#[derive(Default)]
+pub struct Evidence {
+    /// In the order of the paste.
+    pub pools: Vec<Pool>,
+    pub errors: Vec<ErrorLines>,
+    /// Scenario keys that belong to no one pool.
+    pub facts: Vec<Stated>,
+    pub database: DatabaseLoad,
+    /// How long queries or requests take, where the pool's own holds are not measured.
+    pub latency: Option<Latency>,
+    /// HTTP requests per second served by the scraped process.
+    pub request_rate: Option<f64>,
+    /// All but those of pools, which are numbered later.
+    pub readings: Vec<Reading>,
+}
+
+impl Evidence {
+    pub fn is_empty(&self) -> bool {
+        self.pools.is_empty() && self.readings.is_empty()
+    }
+
+    pub fn fact(&self, key: &str) -> Option<&Stated> {
+        self.facts.iter().find(|fact| fact.key == key)
+    }
+
+    pub fn has(&self, symptom: Symptom) -> bool {
+        self.errors.iter().any(|error| error.symptom == symptom)
+    }
+
+    pub fn understand(&mut self, line: usize, what: &str, detail: String) {
+        self.readings.push(Reading { line, what: what.to_owned(), detail });
+    }
+}
+
+/// A value for a scenario's key.
+#[derive(Clone, Debug)]
+pub struct Stated {
+    pub key: &'static str,
+    pub amount: Amount,
+    pub line: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Amount {
+    Count(f64),
+    Span(Seconds),
+    Percent(f64),
+    Choice(&'static str),
+}
+
+impl Stated {
+    pub fn number(&self) -> Option<f64> {
+        match self.amount {
+            Amount::Count(value) | Amount::Span(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// As a scenario spells it.
+    pub fn text(&self) -> String {
+        match self.amount {
+            Amount::Count(count) => count.to_string(),
+            Amount::Span(span) => duration_input(span),
+            Amount::Percent(percent) => format!("{percent}%"),
+            Amount::Choice(id) => id.to_owned(),
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        let value = match self.amount {
+            Amount::Count(count) => number(count),
+            Amount::Span(span) if span > 0.0 => duration(span),
+            _ => self.text(),
+        };
+        format!("{} {value}", label(self.key))
+    }
+}
+
+pub fn label(key: &'static str) -> String {
+    Field::find(key).map_or(key, |field| field.label).to_lowercase()
+}
+
+pub fn describe_all(stated: &[Stated]) -> String {
+    stated.iter().map(Stated::describe).collect::<Vec<_>>().join(", ")
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layer {
+    Application,
+    /// A row of PgBouncer's SHOW POOLS.
+    ProxyPool,
+    /// PgBouncer's rates and times, which cover several of its pools.
+    ProxyTotals,
+}
+
+pub struct Pool {
+    pub layer: Layer,
+    pub library: Option<&'static str>,
+    /// What its samples are: `Go database/sql statistics`.
+    pub source: &'static str,
+    pub line: usize,
+    /// In order of time.
+    pub samples: Vec<Sample>,
+    /// The age of the process at the last sample.
+    pub uptime: Option<Seconds>,
+    pub settings: Vec<Stated>,
+    pub holds: Option<Latency>,
+    pub is_production: bool,
+    /// Whether anything in the paste says which pool or pod its samples are from.
+    pub is_named: bool,
+}
+
+impl Pool {
+    pub fn new(library: Option<&'static str>, line: usize) -> Self {
+        Self {
+            layer: Layer::Application,
+            library,
+            source: "",
+            line,
+            samples: Vec::new(),
+            uptime: None,
+            settings: Vec::new(),
+            holds: None,
+            is_production: false,
+            is_named: false,
+        }
+    }
+
+    pub fn setting(&self, key: &str) -> Option<f64> {
+        self.settings.iter().find(|setting| setting.key == key)?.number()
+    }
+
+    pub fn latest(&self, measure: Measure) -> Option<f64> {
+        self.samples.iter().rev().find_map(|sample| sample.get(measure))
+    }
+
+    /// 0 is unlimited.
+    pub fn cap(&self) -> Option<f64> {
+        self.latest(Measure::Cap).or(self.setting("max_open"))
+    }
+}
+
+/// Every occurrence of one error.
+pub struct ErrorLines {
+    pub symptom: Symptom,
+    pub what: &'static str,
+    /// The library, engine or proxy whose wording it is.
+    pub speaker: Option<&'static str>,
+    pub line: usize,
+    pub count: u64,
+    /// The shortest wait that a timeout reports.
+    pub waited: Option<Seconds>,
+}
+
+#[derive(Default)]
+pub struct DatabaseLoad {
+    /// Connections now.
+    pub connected: Option<f64>,
+    /// The most connections since the server started.
+    pub high_water: Option<f64>,
+    pub sessions: Option<Sessions>,
+}
+
+/// The database's sessions by state.
+#[derive(Clone, Copy, Default)]
+pub struct Sessions {
+    pub line: usize,
+    pub active: Tally,
+    pub idle: Tally,
+    pub in_transaction: Tally,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub count: f64,
+    /// The longest that one has been in this state.
+    pub longest: Option<Seconds>,
+}
+
+impl Sessions {
+    pub fn total(&self) -> f64 {
+        self.active.count + self.idle.count + self.in_transaction.count
+    }
+}
+
+/// What a histogram or summary says.
+#[derive(Clone, Copy)]
+pub struct Latency {
+    pub timed: Timed,
+    pub line: usize,
+    pub median: Option<Seconds>,
+    pub p99: Option<Seconds>,
+    pub mean: Option<Seconds>,
+}
+
+/// Ordered by how well it stands for the hold time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Timed {
+    Holds,
+    Queries,
+    Requests,
+}

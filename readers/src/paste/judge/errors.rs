@@ -1,0 +1,98 @@
+//! What error lines say, and what they cannot.
+
+use super::database::idle_share;
+use super::leak::LEAK_ADVICE;
+use super::{CAUSES, Step, Verdict};
+use crate::paste::evidence::{ErrorLines, Evidence};
+use crate::paste::scan::Symptom::{self, *};
+use model::plan::Severity::{self, Error, Note, Warning};
+use model::words::counted;
+
+/// A code, a severity, the headline, what follows the evidence, and what to do next.
+type Meaning = (&'static str, Severity, &'static str, &'static str, &'static [Step]);
+
+#[rustfmt::skip]
+fn meaning(symptom: Symptom) -> Option<Meaning> {
+    Some(match symptom {
+        DatabaseFull => ("over-limit", Error, "The database has run out of connections.",
+            "All pools together may open more than it allows, and more still during a deploy. A larger pool makes this worse.", &[Step::Limit, Step::Sessions, Step::Plan]),
+        UserLimit => ("over-limit", Error, "This user or database has run out of connections.",
+            "That limit is separate from max_connections, and the pools together must fit under it.", &[Step::UserLimit, Step::Plan]),
+        ProxyFull => ("over-limit", Error, "The proxy has run out of client connections.",
+            "All pools together may open more than it accepts. Clients are cheap for a proxy, so raise its limit (max_client_conn), or lower the pools.", &[Step::Plan]),
+        ProxyTimeout => ("pool-exhausted", Error, "Clients time out waiting at the proxy.",
+            "Its connections to the database are all busy or pinned, or it cannot open any; this line cannot tell which. A larger application pool does not help.", &[Step::ProxyPools, Step::Sessions]),
+        PoolTimeout => ("pool-exhausted", Error, "Callers time out waiting for a connection, and this paste cannot tell why.",
+            "A pool that is too small, long holds, a leak and a database that refuses connections all give this error, and only the first is cured by a larger pool.", &[Step::Sessions, Step::Statistics]),
+        ConnectFailed => ("connects-failing", Error, "New connections are not getting through.",
+            "The database is down, unreachable or too slow to answer; no pool size changes that.", &[Step::ConnectError]),
+        PortsExhausted => ("idle-churn", Error, "Connections are opened and closed so fast that the host has run out of ports.",
+            "Set max idle equal to max open, and share one pool in each process.", &[Step::Statistics]),
+        Leak => ("possible-leak", Error, "Connections are borrowed and never returned.", LEAK_ADVICE, &[Step::FindLeak]),
+        OutTooLong => ("possible-leak", Warning, "Connections stay out past the leak threshold.",
+            "If no notice of their return follows, they have leaked, and a larger pool only delays the outage. The stack trace under each warning shows who borrowed it.", &[Step::Sessions]),
+        IdleTransaction => ("possible-leak", Warning, "Transactions are being left open until the database ends them.", LEAK_ADVICE, &[Step::OpenTransactions]),
+        Stale => ("stale-connections", Warning, "Connections are being cut without the pool's knowing.",
+            "The database, a proxy or the network closes them first: set the idle time and the lifetime below its limit. A restart or failover gives the same errors, all at once.", &[Step::Cutoffs]),
+        ReadOnly => ("stale-connections", Error, "Writes are reaching a read-only server.",
+            "After a failover, the pool keeps its connections to the old primary until their lifetime ends: set one of a few minutes. If there was no failover, check the endpoint.", &[]),
+        PoolClosed => ("closed-before-drain", Error, "The pool was closed while requests still needed it.",
+            "Size is not the problem. At shutdown, stop accepting, let requests finish, and only then close the pool. If there was no shutdown, some code closes the shared pool after use.", &[]),
+        Pinned => ("pinned", Warning, "The proxy is pinning clients to database connections.",
+            "A pinned client keeps its connection even when idle, so nothing is shared. The reason is at the end of that line: usually SET or a prepared statement.", &[]),
+        PreparedStatement => ("prepared-statements", Warning, "Prepared statements are landing on other connections.",
+            "A proxy in transaction mode does that. Use PgBouncer 1.21 or later with max_prepared_statements above 0, or turn off the driver's statement cache.", &[]),
+        Deadline => ("deadline-exceeded", Note, "A deadline ran out, which may or may not be the pool's doing.",
+            "Go gives this same error for waiting, connecting and querying. If the pool's wait count rises meanwhile, it is the pool.", &[Step::Statistics]),
+        CameBack => return None,
+    })
+}
+
+pub fn judge(evidence: &Evidence, is_found: &dyn Fn(&str) -> bool, verdict: &mut Verdict) {
+    let count = |symptom| {
+        evidence
+            .errors
+            .iter()
+            .filter(|error| error.symptom == symptom)
+            .map(|error| error.count)
+            .sum::<u64>()
+    };
+    let mut errors: Vec<_> = evidence.errors.iter().collect();
+    errors.sort_by_key(|error| (matches!(error.symptom, PoolTimeout | Deadline), error.symptom));
+    errors.dedup_by_key(|error| error.symptom);
+    for &ErrorLines { symptom, what, line, .. } in errors {
+        let Some((code, severity, headline, advice, steps)) = meaning(symptom) else { continue };
+        let seen = match count(symptom) {
+            1 => format!("Line {line} has {what}."),
+            all => format!("Line {line} has {what}, the first of {}.", counted(all, "such error")),
+        };
+        let is_explained =
+            || CAUSES.iter().chain(&["over-limit"]).any(|code| is_found(code) || verdict.has(code));
+        match symptom {
+            OutTooLong if count(CameBack) >= count(OutTooLong) => {
+                let message = format!(
+                    "Connections are held for very long, but do come back. {seen} Each was later returned, so this is no leak: shorten what the stack trace shows."
+                );
+                verdict.add("long-holds", Warning, message, &[]);
+            }
+            PoolTimeout if is_explained() => {
+                let message = format!(
+                    "Callers time out waiting for a connection. {seen} The other findings say what is known of the cause."
+                );
+                if !is_found("pool-exhausted") || evidence.pools.len() > 1 {
+                    verdict.add("acquire-timeouts", Error, message, &[]);
+                }
+            }
+            Deadline
+                if is_explained() || evidence.pools.iter().any(|pool| !pool.samples.is_empty()) => {
+            }
+            DatabaseFull => verdict.add(
+                code,
+                severity,
+                format!("{headline} {seen}{} {advice}", idle_share(evidence)),
+                steps,
+            ),
+            _ => verdict.add(code, severity, format!("{headline} {seen} {advice}"), steps),
+        }
+    }
+}

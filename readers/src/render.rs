@@ -1,0 +1,97 @@
+//! What was read from a paste or a traffic file, as a report.
+
+use crate::{Diagnosis, Fill, ImportError, Question, Traffic};
+use model::Inputs;
+use model::render::{Badge, Block, Item, Report, Tone};
+use model::scenario::VERSION;
+use model::words::{count, duration, number};
+
+pub fn diagnosis(diagnosis: &Diagnosis, site: &str) -> Report {
+    let mut report = Report::default();
+    let worst = diagnosis.findings.first().map(|finding| finding.severity.into());
+    report.add(Block::Lead(worst.unwrap_or(READ), diagnosis.headline.clone()));
+    report.add_findings(&diagnosis.findings);
+    if !diagnosis.next.is_empty() {
+        report.add(Block::Heading(2, "Next".to_owned()));
+    }
+    for step in &diagnosis.next {
+        report.add(Block::Paragraph(step.text.clone()));
+        if let Some(code) = step.command.clone() {
+            report.add(Block::Code { language: "text".to_owned(), code });
+        }
+    }
+    let readings = diagnosis.understood.iter().map(|reading| {
+        let title = format!("Line {}, {}", count(reading.line as u64), reading.what);
+        Item::titled(&title, &reading.detail)
+    });
+    report.add_list(2, "Understood", Block::Bullets(readings.collect()));
+    add_ending(&mut report, &diagnosis.fill, &diagnosis.notes, &diagnosis.questions, site);
+    report
+}
+
+pub fn traffic(traffic: &Traffic, site: &str) -> Report {
+    let mut report = Report::default();
+    report.add(Block::Lead(READ, traffic.headline.clone()));
+    report.add(Block::Code { language: "text".to_owned(), code: sparkline(&traffic.rates) });
+    let (peak, span) = (number(traffic.peak_rps), duration(traffic.span_s));
+    report.add(Block::Aside(format!("From 0 to {peak} requests a second, over {span}.")));
+    add_ending(&mut report, &traffic.fill, &traffic.notes, &traffic.questions, site);
+    report
+}
+
+/// The ways to settle an ambiguity that stopped the reading. Empty if there is none.
+pub fn question(error: &ImportError) -> Report {
+    let mut report = Report::default();
+    error.question.iter().for_each(|question| add_question(&mut report, question));
+    report
+}
+
+fn add_ending(
+    report: &mut Report,
+    fills: &[Fill],
+    notes: &[String],
+    questions: &[Question],
+    site: &str,
+) {
+    let notes = notes.iter().map(|note| Item::plain(note));
+    report.add_list(2, "Notes", Block::Bullets(notes.collect()));
+    if !questions.is_empty() {
+        report.add(Block::Heading(2, "Other ways to read it".to_owned()));
+    }
+    questions.iter().for_each(|question| add_question(report, question));
+    if fills.is_empty() {
+        return;
+    }
+    let item = |fill: &Fill| {
+        // A whole series would bury the rest, and the link has it.
+        let value = model::words::excerpt(&fill.value);
+        Item::titled(&format!("{}={value}", fill.key), &fill.source)
+    };
+    report.add_list(2, "For the scenario", Block::Bullets(fills.iter().map(item).collect()));
+    let mut inputs: Inputs = [("v", VERSION.to_string())].into_iter().collect();
+    Fill::apply(fills, &mut inputs, None);
+    let url = format!("{site}?{}", inputs.to_query());
+    report.add(Block::Link { label: "Open this link, or give it to pooltune plan", url });
+}
+
+fn add_question(report: &mut Report, question: &Question) {
+    report.add(Block::Paragraph(question.text.clone()));
+    let answers = question.answers.iter().map(|answer| {
+        let is_chosen = question.chosen.as_ref() == Some(&answer.value);
+        let text = format!("{}{}", answer.label, if is_chosen { " (used here)" } else { "" });
+        Item::titled(&format!("--{} {}", question.option, answer.value), &text)
+    });
+    report.add(Block::Bullets(answers.collect()));
+}
+
+const READ: Badge = Badge("read", Tone::Neutral);
+
+/// Each bar is the highest rate of its stretch, so the peak always shows.
+fn sparkline(rates: &[f64]) -> String {
+    const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+    const WIDTH: usize = 72;
+    let highest = |rates: &[f64]| rates.iter().copied().fold(0.0, f64::max);
+    let peak = highest(rates);
+    let stretches = rates.chunks(rates.len().div_ceil(WIDTH).max(1));
+    stretches.map(|stretch| BARS[(highest(stretch) / peak * 7.0).round() as usize]).collect()
+}
