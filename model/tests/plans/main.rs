@@ -8,6 +8,7 @@ mod input;
 mod measured;
 mod properties;
 mod services;
+mod snapshots;
 
 use model::plan::{Finding, Forecast};
 use model::{Plan, Scenario};
