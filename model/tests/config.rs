@@ -112,7 +112,7 @@ fn assert_snapshot(name: &str, queries: &[String], keep: impl Fn(&Snippet) -> bo
 fn each_librarys_config_is_as_reviewed() {
     for library in LIBRARIES {
         let queries = ["", "&platform=lambda"].map(|more| format!("library={}{more}", library.id));
-        assert_snapshot(library.id, &queries, |snippet| {
+        assert_snapshot(library.id.as_str(), &queries, |snippet| {
             snippet.topic != Topic::Platform && !snippet.id.starts_with("prometheus")
         });
     }

@@ -12,8 +12,8 @@ impl<'a> Prescription<'a> {
         let flag = |holds: bool| holds.then_some(Value::Text(""));
         match name {
             "name" => Some(Value::Text(service.name.as_deref().unwrap_or("app"))),
-            "go_sql" => flag(service.library.id == "go"),
-            "prisma" => flag(service.library.id == "prisma"),
+            "go_sql" => flag(service.library.id == crate::library::LibraryId::Go),
+            "prisma" => flag(service.library.id == crate::library::LibraryId::Prisma),
             "mysql" => flag(service.engine == Engine::MySql),
             "release" => flag(
                 self.lambda.is_some_and(|lambda| lambda.strategy == Strategy::ReleaseEachRequest),

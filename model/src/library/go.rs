@@ -4,7 +4,7 @@ use super::*;
 use crate::config::shutdown;
 
 pub static GO: Library = Library {
-    id: "go",
+    id: LibraryId::Go,
     name: "Go database/sql",
     engine: None,
     http_server: HttpServer::Go,

@@ -3,7 +3,7 @@
 use super::*;
 
 pub static HIKARI: Library = Library {
-    id: "hikari",
+    id: LibraryId::Hikari,
     name: "HikariCP (Spring Boot)",
     engine: None,
     http_server: HttpServer::Tomcat,

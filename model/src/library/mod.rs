@@ -20,23 +20,50 @@ use crate::config::{Form, Metrics};
 use crate::plan::Settings;
 use crate::scenario::{Choice, Engine, HttpServer};
 
-pub static LIBRARIES: &[&Library] = &[
-    &go::GO,
-    &hikari::HIKARI,
-    &pgx::PGX,
-    &sqlx::SQLX,
-    &node_pg::NODE_PG,
-    &sqlalchemy::SQLALCHEMY,
-    &rails::RAILS,
-    &npgsql::NPGSQL,
-    &psycopg::PSYCOPG,
-    &prisma::PRISMA,
-    &mysql2::MYSQL2,
-];
+/// Declares the libraries: for each, its variant, its id in links and its description.
+macro_rules! libraries {
+    ($($variant:ident = $id:literal, $description:path;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum LibraryId { $($variant),* }
+
+        pub static LIBRARIES: &[&Library] = &[$(&$description),*];
+
+        impl LibraryId {
+            /// As a link spells it.
+            pub fn as_str(self) -> &'static str {
+                match self { $(Self::$variant => $id),* }
+            }
+
+            pub fn library(self) -> &'static Library {
+                match self { $(Self::$variant => &$description),* }
+            }
+        }
+    };
+}
+
+libraries! {
+    Go = "go", go::GO;
+    Hikari = "hikari", hikari::HIKARI;
+    Pgx = "pgx", pgx::PGX;
+    Sqlx = "sqlx", sqlx::SQLX;
+    NodePg = "node-pg", node_pg::NODE_PG;
+    SqlAlchemy = "sqlalchemy", sqlalchemy::SQLALCHEMY;
+    Rails = "rails", rails::RAILS;
+    Npgsql = "npgsql", npgsql::NPGSQL;
+    Psycopg = "psycopg", psycopg::PSYCOPG;
+    Prisma = "prisma", prisma::PRISMA;
+    Mysql2 = "mysql2", mysql2::MYSQL2;
+}
+
+impl std::fmt::Display for LibraryId {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
 
 #[derive(Debug)]
 pub struct Library {
-    pub id: &'static str,
+    pub id: LibraryId,
     pub name: &'static str,
     /// The only engine that it talks to, if it has just one.
     pub engine: Option<Engine>,
@@ -92,19 +119,18 @@ impl Library {
     /// the page's first download.
     pub(crate) fn forms(&self, engine: Engine) -> &'static [Form] {
         match self.id {
-            "go" => go::FORMS,
-            "hikari" => hikari::FORMS,
-            "pgx" => pgx::FORMS,
-            "sqlx" => sqlx::FORMS,
-            "node-pg" => node_pg::FORMS,
-            "sqlalchemy" => sqlalchemy::FORMS,
-            "rails" => rails::FORMS,
-            "npgsql" => npgsql::FORMS,
-            "psycopg" => psycopg::FORMS,
-            "prisma" if engine == Engine::MySql => prisma::MYSQL_FORMS,
-            "prisma" => prisma::FORMS,
-            "mysql2" => mysql2::FORMS,
-            id => unreachable!("bug: {id} has no config"),
+            LibraryId::Go => go::FORMS,
+            LibraryId::Hikari => hikari::FORMS,
+            LibraryId::Pgx => pgx::FORMS,
+            LibraryId::Sqlx => sqlx::FORMS,
+            LibraryId::NodePg => node_pg::FORMS,
+            LibraryId::SqlAlchemy => sqlalchemy::FORMS,
+            LibraryId::Rails => rails::FORMS,
+            LibraryId::Npgsql => npgsql::FORMS,
+            LibraryId::Psycopg => psycopg::FORMS,
+            LibraryId::Prisma if engine == Engine::MySql => prisma::MYSQL_FORMS,
+            LibraryId::Prisma => prisma::FORMS,
+            LibraryId::Mysql2 => mysql2::FORMS,
         }
     }
 
@@ -149,9 +175,12 @@ impl Names {
 }
 
 pub fn find(id: &str) -> Option<&'static Library> {
-    LIBRARIES.iter().copied().find(|library| library.id == id)
+    LIBRARIES.iter().copied().find(|library| library.id.as_str() == id)
 }
 
 pub fn choices() -> Vec<Choice> {
-    LIBRARIES.iter().map(|library| Choice { id: library.id, label: library.name }).collect()
+    LIBRARIES
+        .iter()
+        .map(|library| Choice { id: library.id.as_str(), label: library.name })
+        .collect()
 }

@@ -4,7 +4,7 @@ use super::*;
 use crate::config::shutdown;
 
 pub static MYSQL2: Library = Library {
-    id: "mysql2",
+    id: LibraryId::Mysql2,
     name: "mysql2 (Node)",
     engine: Some(Engine::MySql),
     http_server: HttpServer::Other,

@@ -4,7 +4,7 @@ use super::*;
 use crate::config::shutdown;
 
 pub static NODE_PG: Library = Library {
-    id: "node-pg",
+    id: LibraryId::NodePg,
     name: "node-postgres (pg)",
     engine: Some(Engine::Postgres),
     http_server: HttpServer::Other,

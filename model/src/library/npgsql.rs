@@ -3,7 +3,7 @@
 use super::*;
 
 pub static NPGSQL: Library = Library {
-    id: "npgsql",
+    id: LibraryId::Npgsql,
     name: "Npgsql (.NET)",
     engine: Some(Engine::Postgres),
     http_server: HttpServer::Other,

@@ -4,7 +4,7 @@ use super::*;
 use crate::config::shutdown;
 
 pub static PGX: Library = Library {
-    id: "pgx",
+    id: LibraryId::Pgx,
     name: "Go pgxpool",
     engine: Some(Engine::Postgres),
     http_server: HttpServer::Go,

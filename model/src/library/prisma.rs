@@ -5,7 +5,7 @@ use super::*;
 use crate::config::shutdown;
 
 pub static PRISMA: Library = Library {
-    id: "prisma",
+    id: LibraryId::Prisma,
     name: "Prisma 7",
     engine: None,
     on_mysql: Some(&PRISMA_ON_MYSQL),
@@ -13,7 +13,7 @@ pub static PRISMA: Library = Library {
 };
 
 static PRISMA_ON_MYSQL: Library = Library {
-    id: "prisma",
+    id: LibraryId::Prisma,
     name: "Prisma 7",
     engine: Some(Engine::MySql),
     mechanics: Mechanics {

@@ -4,7 +4,7 @@ use super::*;
 use crate::config::shutdown;
 
 pub static PSYCOPG: Library = Library {
-    id: "psycopg",
+    id: LibraryId::Psycopg,
     name: "psycopg pool (Django)",
     engine: Some(Engine::Postgres),
     http_server: HttpServer::Other,

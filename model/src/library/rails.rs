@@ -4,7 +4,7 @@ use super::*;
 use crate::config::WHY_RELEASE;
 
 pub static RAILS: Library = Library {
-    id: "rails",
+    id: LibraryId::Rails,
     name: "Rails Active Record",
     engine: None,
     http_server: HttpServer::Other,

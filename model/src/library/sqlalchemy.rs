@@ -4,7 +4,7 @@ use super::*;
 use crate::config::shutdown;
 
 pub static SQLALCHEMY: Library = Library {
-    id: "sqlalchemy",
+    id: LibraryId::SqlAlchemy,
     name: "SQLAlchemy",
     engine: None,
     http_server: HttpServer::Other,

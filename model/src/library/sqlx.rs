@@ -3,7 +3,7 @@
 use super::*;
 
 pub static SQLX: Library = Library {
-    id: "sqlx",
+    id: LibraryId::Sqlx,
     name: "Rust sqlx",
     engine: None,
     http_server: HttpServer::Other,

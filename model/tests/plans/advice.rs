@@ -148,11 +148,15 @@ fn every_library_is_kept_from_an_idle_cutoff_or_says_that_it_cannot_be() {
             // psycopg looks at a connection's age only when it is returned, and shrinks by one at a time.
             assert_eq!(
                 finding(&plan, "timer-missing").is_some(),
-                library.id == "psycopg",
+                library.id == model::library::LibraryId::Psycopg,
                 "{}{extra}",
                 library.id
             );
-            assert!(is_kept || library.id == "psycopg", "{}{extra}: {settings:?}", library.id);
+            assert!(
+                is_kept || library.id == model::library::LibraryId::Psycopg,
+                "{}{extra}: {settings:?}",
+                library.id
+            );
         }
     }
 }

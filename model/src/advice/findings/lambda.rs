@@ -52,7 +52,7 @@ fn frozen(case: &Case) -> Option<Finding> {
 fn close_per_request(case: &Case) -> Option<Finding> {
     let service = &case.demand.service;
     let is_released = releases(case.sizing.lambda.as_ref()?) || releases_today(service);
-    (is_released && service.library.id == "go").then(|| {
+    (is_released && service.library.id == crate::library::LibraryId::Go).then(|| {
         let message = "Release with SetMaxIdleConns(0), never with db.Close(). A widely copied middleware closes the pool after each request, and every later query in that environment fails with \"sql: database is closed\".";
         Finding::new("close-per-request", Severity::Note, message)
     })

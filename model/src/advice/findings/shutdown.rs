@@ -91,7 +91,8 @@ fn never_closed(service: &Service, today: &Shutdown) -> Option<Finding> {
 }
 
 fn phase_timeout(service: &Service) -> Option<Finding> {
-    let is_spring = service.library.id == "hikari" && service.http_server != HttpServer::Other;
+    let is_spring = service.library.id == crate::library::LibraryId::Hikari
+        && service.http_server != HttpServer::Other;
     let drain = service.drain_time.filter(|drain| is_spring && *drain > SPRING_PHASE_TIMEOUT)?;
     let message = format!(
         "Spring Boot waits {} for requests by default, and the drain takes {}. Set spring.lifecycle.timeout-per-shutdown-phase as in the config.",
