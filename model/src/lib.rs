@@ -7,6 +7,7 @@ pub mod config;
 pub mod holds;
 pub mod library;
 pub mod maths;
+mod numeral;
 #[macro_use]
 pub mod plan;
 pub mod presets;

@@ -49,6 +49,22 @@ fn numbers_and_lists_are_spelled_as_their_keys_expect() {
 }
 
 #[test]
+fn a_rate_in_a_list_may_have_its_thousands_marked() {
+    for (list, rates) in [(r#"["120,500", 900]"#, "120500,900"), (r#"["1,200"]"#, "1200")] {
+        let inputs = read(format!("traffic = {list}").as_bytes()).unwrap();
+        assert_eq!(Scenario::parse(&inputs).unwrap().inputs().get("traffic"), Some(rates));
+    }
+}
+
+#[test]
+fn a_line_that_cannot_be_read_is_not_quoted_unless_it_is_ours() {
+    for file in ["password = hunter2", "database = hunter2", "rps = 5x # hunter2", "hunter2"] {
+        let message = refusal(file);
+        assert!(message.contains("line 1") && !message.contains("hunter2"), "{message}");
+    }
+}
+
+#[test]
 fn values_of_the_wrong_type_are_reported_together() {
     let file = "replicas = [4]\nrps = true\ntraffic = []\nmax_lifetime = 00:30:00\n\
                 [web.pool]\nmax_open = 5";
@@ -57,7 +73,7 @@ fn values_of_the_wrong_type_are_reported_together() {
         errors.iter().map(|error| format!("{}={}", error.key, error.value)).collect();
     assert_eq!(
         named,
-        ["replicas=[4]", "rps=true", "traffic=[]", "max_lifetime=00:30:00", "web.pool={…}"]
+        ["replicas=[4]", "rps=true", "traffic=[]", "max_lifetime=00:30:00", "web.pool=…"]
     );
 }
 

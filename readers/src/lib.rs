@@ -3,6 +3,7 @@
 //! The readers need the `read` feature; their results do not, so a page can show them without
 //! downloading the readers. No result holds text of the input: only numbers, and words from here.
 
+mod edits;
 mod options;
 pub mod render;
 mod report;
@@ -16,6 +17,7 @@ mod stamp;
 #[cfg(feature = "read")]
 mod traffic;
 
+pub use edits::{Action, Edit};
 pub use options::{DIAGNOSE_OPTIONS, ImportOption, TRAFFIC_OPTIONS};
 pub use report::*;
 #[cfg(feature = "read")]

@@ -1,6 +1,6 @@
 //! What was read from a paste or a traffic file, as a report.
 
-use crate::{Diagnosis, Fill, ImportError, Question, Traffic};
+use crate::{Action, Diagnosis, Edit, Fill, ImportError, Question, Traffic};
 use model::Inputs;
 use model::render::{Badge, Block, Item, Report, Tone};
 use model::scenario::VERSION;
@@ -62,14 +62,15 @@ fn add_ending(
     if fills.is_empty() {
         return;
     }
-    let item = |fill: &Fill| {
-        // A whole series would bury the rest, and the link has it.
-        let value = model::words::excerpt(&fill.value);
-        Item::titled(&format!("{}={value}", fill.key), &fill.source)
-    };
-    report.add_list(2, "For the scenario", Block::Bullets(fills.iter().map(item).collect()));
     let mut inputs: Inputs = [("v", VERSION.to_string())].into_iter().collect();
-    Fill::apply(fills, &mut inputs, None);
+    let edits = Fill::edits(fills, &inputs, None);
+    edits.iter().for_each(|edit| edit.apply(&mut inputs));
+    let item = |Edit { key, action, reason }: &Edit| {
+        let Action::Set(value) = action else { return None };
+        // A whole series would bury the rest, and the link has it.
+        Some(Item::titled(&format!("{key}={}", model::words::excerpt(value)), reason))
+    };
+    report.add_list(2, "For the scenario", Block::Bullets(edits.iter().filter_map(item).collect()));
     let url = format!("{site}?{}", inputs.to_query());
     report.add(Block::Link { label: "Open this link, or give it to pooltune plan", url });
 }

@@ -1,9 +1,6 @@
 //! What the readers answer.
 
-use model::Inputs;
 use model::plan::Finding;
-use model::scenario::{Field, Group, MAX_RPS, qualified};
-use model::words::significant;
 use serde::{Deserialize, Serialize};
 
 /// The fields are in the order in which an answer reads.
@@ -65,7 +62,7 @@ pub struct Fill {
     pub value: String,
     /// Where it comes from: `line 3`.
     pub source: String,
-    /// A rate measured in one pool: [`Fill::apply`] multiplies it by the form's pools.
+    /// A rate measured in one pool: [`Fill::apply`] gives it as `rps_per_pool`.
     #[serde(default)]
     pub per_pool: bool,
     /// A guess that is better than the default: [`Fill::apply`] keeps what the form has.
@@ -102,69 +99,6 @@ pub struct ImportError {
     /// The cause and the fix, complete without the question.
     pub message: String,
     pub question: Option<Box<Question>>,
-}
-
-impl Fill {
-    /// Writes `fills` into a form, for one of its services, and clears what would contradict them.
-    pub fn apply(fills: &[Fill], inputs: &mut Inputs, service: Option<&str>) {
-        let mut form = Form { inputs, service };
-        let has = |key: &str| form.inputs.get_for(service, key).is_some();
-        // A rate from one moment would rescale a whole series, which says more.
-        let gives_way =
-            |fill: &Fill| (fill.key == "rps" && has("traffic")) || (fill.assumed && has(&fill.key));
-        let fills: Vec<_> = fills.iter().filter(|fill| !gives_way(fill)).collect();
-        for key in fills.iter().flat_map(|fill| superseded_by(&fill.key)) {
-            form.set(key, "");
-        }
-        for fill in &fills {
-            form.set(&fill.key, &fill.value);
-        }
-        if let Some((replicas, most)) = form.number("replicas").zip(form.number("max_replicas"))
-            && replicas > most
-        {
-            if fills.iter().any(|fill| fill.key == "max_replicas") {
-                form.set("replicas", &most.to_string());
-            } else {
-                form.set("max_replicas", &replicas.to_string());
-            }
-        }
-        let pools =
-            form.number("replicas").unwrap_or(1.0) * form.number("processes").unwrap_or(1.0);
-        for fill in fills.iter().filter(|fill| fill.per_pool) {
-            if let Some(rate) = form.number(&fill.key) {
-                form.set(&fill.key, &significant(rate * pools, 3).min(MAX_RPS).to_string());
-            }
-        }
-    }
-}
-
-/// One service's view of a form.
-struct Form<'a> {
-    inputs: &'a mut Inputs,
-    service: Option<&'a str>,
-}
-
-impl Form<'_> {
-    fn set(&mut self, key: &str, value: &str) {
-        let is_shared = Field::find(key).is_some_and(|field| field.group == Group::Database);
-        self.inputs.set(&qualified(self.service.filter(|_| !is_shared), key), value);
-    }
-
-    fn number(&self, key: &str) -> Option<f64> {
-        self.inputs.get_for(self.service, key)?.trim().parse().ok().filter(|number| *number > 0.0)
-    }
-}
-
-/// Keys whose old values would rescale or contradict a newly filled one.
-fn superseded_by(key: &str) -> &'static [&'static str] {
-    match key {
-        "traffic" => &["rps"],
-        "rps" => &["queries", "fanout"],
-        "latency_p50" => &["latency_p99", "slow_share", "slow_time"],
-        "max_surge" => &["max_unavailable"],
-        "max_unavailable" => &["max_surge"],
-        _ => &[],
-    }
 }
 
 impl ImportError {

@@ -131,10 +131,7 @@ fn outcome(plan: &Plan) -> Block {
         counted(found.count() as u64, severity.name())
     });
     let badge = if plan.has_error() { Badge("fail", Tone::Bad) } else { Badge("pass", Tone::Good) };
-    let has_today = std::iter::once(plan).chain(&plan.services).any(|plan| plan.current.is_some());
-    let caveat =
-        if has_today { "" } else { " Give today's settings, such as max_open, to check them too." };
-    Block::Lead(badge, format!("{}.{caveat}", tally.join(", ")))
+    Block::Lead(badge, format!("{}.", tally.join(", ")))
 }
 
 impl From<Verdict> for Badge {

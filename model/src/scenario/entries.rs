@@ -1,9 +1,10 @@
 //! Each given key and value, checked on its own.
 
-use super::error::nearest;
+use super::error::{nearest, nearest_key};
 use super::value::Value;
 use super::{
-    FIELDS, Field, FieldError, Group, Inputs, Kind, MAX_SERVICES, VERSION, qualified, unqualified,
+    FIELDS, Field, FieldError, Group, Inputs, Kind, MAX_SERVICES, POOL_RATE, VERSION, aliases,
+    field_of, qualified, service_marker, unqualified,
 };
 
 /// Room for every field of every service.
@@ -15,6 +16,32 @@ pub(super) struct Entry<'a> {
     service: Option<&'a str>,
     key: &'static str,
     value: Value,
+}
+
+impl Field {
+    /// Reads a value in any of its spellings, or says what is wrong with it.
+    pub(super) fn read(&self, text: &str) -> Result<Value, String> {
+        let text = aliases::resolve(self, text.trim());
+        self.kind.parse(text).ok_or_else(|| {
+            let hint = match self.kind {
+                Kind::Choice(choices) => nearest(text, choices().iter().map(|choice| choice.id))
+                    .map(|id| format!("did you mean {id}?")),
+                kind => kind.ambiguity(text),
+            };
+            let hint = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
+            format!("expected {}{hint}", self.kind.accepted())
+        })
+    }
+
+    /// Typed text as a link spells it, if it is valid.
+    pub fn canonical(&self, text: &str) -> Option<String> {
+        self.read(text).ok().map(|value| value.canonical())
+    }
+
+    /// The number that was given or is implied.
+    pub fn number(&self, inputs: &Inputs, service: Option<&str>) -> Option<f64> {
+        self.value(inputs, service)?.parse().ok()
+    }
 }
 
 /// Faults that make the rest not worth reading.
@@ -38,7 +65,11 @@ pub(super) fn check_envelope(inputs: &Inputs) -> Result<(), FieldError> {
 
 pub(super) fn read_entries(inputs: &Inputs) -> (Vec<Entry<'_>>, Vec<FieldError>) {
     let (mut entries, mut errors) = (Vec::new(), Vec::new());
-    for (key, text) in inputs.iter().filter(|(key, _)| *key != "v") {
+    let is_version = |key, text: &str| match unqualified(key) {
+        (None, key) => key == "v",
+        (Some(name), key) => key == "v" && is_service_name(name) && text == service_marker(name).1,
+    };
+    for (key, text) in inputs.iter().filter(|(key, text)| !is_version(key, text)) {
         match read_entry(key, text, &entries) {
             Ok(entry) => entries.push(entry),
             Err(message) => errors.push(FieldError::new(key, text, message)),
@@ -52,21 +83,18 @@ fn read_entry<'a>(key: &'a str, text: &str, earlier: &[Entry]) -> Result<Entry<'
     if service.is_some_and(|name| !is_service_name(name)) {
         return Err(format!("expected a service name of {} before the dot", accepted_names()));
     }
-    let field = Field::find(key).ok_or_else(|| {
-        let known = nearest(key, FIELDS.iter().map(|field| field.key)).unwrap_or_default();
-        format!("unknown key; did you mean {known}?")
+    let field = field_of(key).ok_or_else(|| match nearest_key(key) {
+        Some(known) => format!("unknown key; did you mean {known}?"),
+        None => "unknown key; pooltune plan --help lists the keys".to_owned(),
     })?;
     if service.is_some() && field.group == Group::Database {
         return Err(format!("all services share the database, so give {key} once, outside them"));
     }
-    let value = field.kind.parse(text).ok_or_else(|| {
-        let hint = match field.kind {
-            Kind::Choice(choices) => nearest(text, choices().iter().map(|choice| choice.id)),
-            _ => None,
-        };
-        let hint = hint.map(|id| format!("; did you mean {id}?")).unwrap_or_default();
-        format!("expected {}{hint}", field.kind.accepted())
-    })?;
+    let value = field.read(text)?;
+    // A valid one was spelled out as rps before now, unless another rate contradicts it.
+    if key == POOL_RATE {
+        return Err("the request rate is given twice; keep one".to_owned());
+    }
     match find(earlier, service, key) {
         Some(first) if *first != value => {
             Err(format!("also given as {}; keep one", first.canonical()))
@@ -101,6 +129,9 @@ pub(super) fn canonical(entries: &[Entry], services: &[&str]) -> Inputs {
         })
     };
     let version = ("v".to_owned(), VERSION.to_string());
-    let own = services.iter().flat_map(|name| pairs_of(Some(*name)));
+    let own = services.iter().flat_map(|name| {
+        let has_no_keys = pairs_of(Some(*name)).next().is_none();
+        pairs_of(Some(*name)).chain(has_no_keys.then(|| service_marker(name)))
+    });
     std::iter::once(version).chain(pairs_of(None)).chain(own).collect()
 }

@@ -125,7 +125,7 @@ impl Field {
 }
 
 fn typed(inputs: &Inputs, service: Option<&str>, key: &str) -> Option<Value> {
-    Field::find(key)?.kind.parse(inputs.get_for(service, key)?)
+    Field::find(key)?.read(inputs.get_for(service, key)?).ok()
 }
 
 fn chosen(inputs: &Inputs, service: Option<&str>, key: &str) -> String {

@@ -1,7 +1,7 @@
 //! Keys as flags, laid over a link or a file: `--max-connections 200`, `--web.replicas 4`.
 
-use super::error::nearest;
-use super::{FIELDS, Field, FieldError, Inputs, Scenario, qualified, unqualified};
+use super::error::{nearest, quotable_value};
+use super::{FIELDS, FieldError, Inputs, Scenario, field_of, qualified, rival_key, unqualified};
 use crate::words::excerpt;
 
 /// A flag without its dashes, and its value as typed.
@@ -21,17 +21,19 @@ pub fn flag_for(key: &str) -> String {
 pub fn parse(base: &Inputs, flags: &[Flag], other_flags: &[&str]) -> Result<Scenario, Vec<String>> {
     let (mut lines, mut pairs) = (Vec::new(), Vec::new());
     for flag in flags {
-        match flag.key(base, other_flags) {
+        match flag.checked_key(base, other_flags) {
             Ok(key) => pairs.push((key, flag.value.as_str())),
             Err(message) => {
-                let typed = format!("--{} {}", excerpt(&flag.name), excerpt(&flag.value));
+                let value = quotable_value(&flag.key(), &flag.value);
+                let typed = format!("--{} {value}", excerpt(&flag.name));
                 lines.push(format!("{}: {message}", typed.trim_end()));
             }
         }
     }
     let is_flag = |key: &str| pairs.iter().any(|(other, _)| other == key);
     // A flag takes the place of what it replaces, so that services keep their order.
-    let replaced = base.iter().map(|(key, text)| {
+    let kept = base.iter().filter(|(key, _)| !rival_key(key).is_some_and(|rival| is_flag(&rival)));
+    let replaced = kept.map(|(key, text)| {
         (key, pairs.iter().find(|(other, _)| other == key).map_or(text, |(_, text)| text))
     });
     let added = pairs.iter().enumerate().filter(|(index, (key, _))| {
@@ -52,34 +54,42 @@ pub fn parse(base: &Inputs, flags: &[Flag], other_flags: &[&str]) -> Result<Scen
 }
 
 impl Flag {
-    fn key(&self, base: &Inputs, other_flags: &[&str]) -> Result<String, String> {
+    /// The key that it names, known or not.
+    pub(super) fn key(&self) -> String {
         let (service, name) = unqualified(&self.name);
-        let key = name.replace('-', "_");
-        let accepted = match Field::find(&key) {
+        qualified(service, &name.replace('-', "_"))
+    }
+
+    fn checked_key(&self, base: &Inputs, other_flags: &[&str]) -> Result<String, String> {
+        let full_key = self.key();
+        let (service, key) = unqualified(&full_key);
+        let accepted = match field_of(key) {
             Some(field) => field.kind.accepted(),
             None if self.name == "v" => "the version of the keys".to_owned(),
-            None => return Err(unknown(service, &key, other_flags)),
+            None => return Err(unknown(service, key, other_flags)),
         };
         // In a script this is an unset variable, and a gate must not pass on the default.
         if self.value.trim().is_empty() {
             return Err(format!("has no value; expected {accepted}"));
         }
         let own_keys: Vec<_> =
-            base.service_names().into_iter().map(|name| qualified(Some(name), &key)).collect();
+            base.service_names().into_iter().map(|name| qualified(Some(name), key)).collect();
         let is_shadowed = service.is_none() && own_keys.iter().all(|own| base.get(own).is_some());
         match own_keys.first() {
             Some(own) if is_shadowed => Err(format!(
                 "every service has its own {key}, so name one: {}",
                 excerpt(&flag_for(own))
             )),
-            _ => Ok(qualified(service, &key)),
+            _ => Ok(full_key),
         }
     }
 }
 
 fn unknown(service: Option<&str>, key: &str, other_flags: &[&str]) -> String {
     let known = FIELDS.iter().map(|field| field.key).chain(other_flags.iter().copied());
-    let meant = nearest(key, known).unwrap_or_default();
+    let Some(meant) = nearest(key, known) else {
+        return "unknown flag; --help lists them".to_owned();
+    };
     let flag = excerpt(&flag_for(&qualified(service, meant)));
     let sets = if meant.contains('_') { format!(", which sets {meant}") } else { String::new() };
     format!("unknown flag; did you mean {flag}{sets}?")

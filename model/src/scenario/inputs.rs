@@ -4,24 +4,25 @@ use serde::{Deserialize, Serialize};
 
 /// Ordered `key=value` pairs. A service's own keys are prefixed: `web.replicas`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Inputs(Vec<(String, String)>);
+pub struct Inputs {
+    pairs: Vec<(String, String)>,
+    #[serde(skip)]
+    blank_keys: Vec<String>,
+}
 
 impl Inputs {
-    /// Reads a URL's query, with or without its `?`.
-    pub fn from_query(query: &str) -> Self {
-        let query = query.trim().trim_start_matches('?');
-        // Wikis and chat clients hand back links with their ampersands still escaped.
-        form_urlencoded::parse(query.replace("&amp;", "&").as_bytes()).collect()
+    /// The keys that came with no value. They are otherwise left out, as a submitted form sends one
+    /// for every empty box.
+    pub fn blank_keys(&self) -> impl Iterator<Item = &str> {
+        self.blank_keys.iter().map(String::as_str)
     }
 
-    /// The query without its `?`. Commas stay readable.
-    pub fn to_query(&self) -> String {
-        let mut query = form_urlencoded::Serializer::new(String::new());
-        query.extend_pairs(self.iter()).finish().replace("%2C", ",")
+    pub fn is_empty(&self) -> bool {
+        self.pairs.is_empty()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|(key, value)| (key.as_str(), value.as_str()))
+        self.pairs.iter().map(|(key, value)| (key.as_str(), value.as_str()))
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
@@ -35,10 +36,11 @@ impl Inputs {
 
     /// Replaces a key's text. Blank text removes the key.
     pub fn set(&mut self, key: &str, value: &str) {
-        let position = self.0.iter().position(|(other, _)| other == key).unwrap_or(self.0.len());
-        self.0.retain(|(other, _)| other != key);
+        let position =
+            self.pairs.iter().position(|(other, _)| other == key).unwrap_or(self.pairs.len());
+        self.pairs.retain(|(other, _)| other != key);
         if !value.trim().is_empty() {
-            self.0.insert(position, (key.to_owned(), value.to_owned()));
+            self.pairs.insert(position, (key.to_owned(), value.to_owned()));
         }
     }
 
@@ -64,10 +66,17 @@ pub fn unqualified(key: &str) -> (Option<&str>, &str) {
     key.split_once('.').map_or((None, key), |(service, key)| (Some(service), key))
 }
 
-/// Blank values are left out: a submitted form sends one for every empty box.
 impl<K: AsRef<str>, V: AsRef<str>> FromIterator<(K, V)> for Inputs {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
-        let filled = pairs.into_iter().filter(|(_, value)| !value.as_ref().trim().is_empty());
-        Self(filled.map(|(k, v)| (k.as_ref().trim().to_owned(), v.as_ref().to_owned())).collect())
+        let mut inputs = Self::default();
+        for (key, value) in pairs {
+            let (key, value) = (key.as_ref().trim().to_owned(), value.as_ref());
+            if value.trim().is_empty() {
+                inputs.blank_keys.push(key);
+            } else {
+                inputs.pairs.push((key, value.to_owned()));
+            }
+        }
+        inputs
     }
 }

@@ -1,5 +1,6 @@
 //! From typed text to a checked [`Scenario`].
 
+mod aliases;
 mod choices;
 mod defaults;
 mod entries;
@@ -8,17 +9,23 @@ mod field;
 mod fields;
 pub mod file;
 pub mod flags;
+pub mod gate;
 mod inputs;
+pub mod link;
 mod rules;
+mod series;
+mod shorthand;
 mod value;
 
+pub use aliases::search_databases;
 pub use choices::*;
 pub use defaults::TAIL_RATIO;
 pub use entries::{MAX_NAME_LENGTH, accepted_names, is_service_name};
-pub use error::FieldError;
+pub use error::{FieldError, without_secrets};
 pub use field::{Field, Group, Shown, Unset};
 pub use fields::{FIELDS, MAX_CORES, Service};
 pub use inputs::{Inputs, qualified, unqualified};
+pub use shorthand::{POOL_RATE, field_of, rival_key, service_marker};
 pub use value::{Choice, Kind, MAX_PORTION, MAX_RPS, MAX_TRAFFIC_POINTS, Portion};
 
 use crate::holds::Holds;
@@ -39,6 +46,7 @@ impl Scenario {
     /// Reports every bad field at once.
     pub fn parse(inputs: &Inputs) -> Result<Self, Vec<FieldError>> {
         check_envelope(inputs).map_err(|error| vec![error])?;
+        let inputs = &inputs.spelled_out();
         let (entries, mut errors) = read_entries(inputs);
         let names = inputs.service_names();
         let names =

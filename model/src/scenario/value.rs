@@ -1,7 +1,8 @@
 //! The kinds of value that a field can hold, and how each is read and written.
 
+use super::series;
 use crate::words::{count, duration_input};
-use crate::{Seconds, span};
+use crate::{Seconds, numeral, span};
 
 /// The most points in a `custom` traffic shape: five-minute steps for a day.
 pub const MAX_TRAFFIC_POINTS: usize = 288;
@@ -104,28 +105,37 @@ impl Kind {
             .map(Value::Portion),
             Kind::Choice(choices) => choices()
                 .into_iter()
-                .find(|choice| choice.id.eq_ignore_ascii_case(text))
+                .find(|choice| choice.id == text)
                 .map(|choice| Value::Choice(choice.id)),
-            Kind::Rates => {
-                let rates: Vec<f64> = (text.split(',').take(MAX_TRAFFIC_POINTS + 1))
-                    .map(|rate| number(rate, 0.0, MAX_RPS))
-                    .collect::<Option<_>>()?;
-                (rates.len() <= MAX_TRAFFIC_POINTS && rates.iter().any(|rate| *rate > 0.0))
-                    .then_some(Value::Rates(rates))
-            }
+            Kind::Rates => series::parse(text)
+                .ok()
+                .filter(|rates| rates.len() <= MAX_TRAFFIC_POINTS)
+                .filter(|rates| rates.iter().any(|rate| *rate > 0.0))
+                .map(Value::Rates),
+        }
+    }
+
+    /// Why text was refused, if that is because it can be read in two ways.
+    pub(super) fn ambiguity(self, text: &str) -> Option<String> {
+        match self {
+            Kind::Choice(_) => None,
+            Kind::Rates => matches!(series::parse(text), Err(series::Refusal::Ambiguous)).then(|| {
+                "a comma or space here can separate two rates or be part of one; write each rate \
+                 in plain digits, as in 1200, 1500"
+                    .to_owned()
+            }),
+            Kind::Count(..) | Kind::Portion => numeral::ambiguity(text),
+            _ => numeral::ambiguity(text).filter(|_| numeral::parse(text).is_none()),
         }
     }
 }
 
 fn number(text: &str, min: f64, max: f64) -> Option<f64> {
-    // Adding zero turns -0 into 0.
-    text.trim().parse().ok().filter(|value| (min..=max).contains(value)).map(|v: f64| v + 0.0)
+    numeral::parse(text).filter(|value| (min..=max).contains(value))
 }
 
 fn whole(text: &str, min: u32, max: u32) -> Option<u32> {
-    // "1.000" is a thousand in much of the world, so it is not taken for 1.
-    let digits = text.trim().strip_suffix(".0").unwrap_or(text.trim());
-    digits.parse().ok().filter(|value| (min..=max).contains(value))
+    numeral::whole(text).filter(|value| (min..=max).contains(value))
 }
 
 impl Value {

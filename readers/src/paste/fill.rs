@@ -30,7 +30,7 @@ pub fn fills(evidence: &Evidence, chosen: &[Chosen], remarks: &mut Remarks) -> V
     {
         let per_pool = pool.layer == Layer::Application;
         let scope = if per_pool {
-            "; for one pool, and multiplied by the form's replicas and processes"
+            "; for one pool, so set the replicas and processes, which multiply it"
         } else {
             ""
         };

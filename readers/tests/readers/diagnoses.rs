@@ -151,7 +151,9 @@ fn one_pools_rate_is_multiplied_by_the_forms_pools() {
     let diagnosis = read(&(hikari_scrape(100, 2, 0, 0, 0) + &hikari_scrape(160, 2, 0, 6000, 120)));
     let mut form = Inputs::from_query("web.replicas=4&web.processes=2&web.queries=3");
     Fill::apply(&diagnosis.fill, &mut form, Some("web"));
-    assert_eq!((form.get("web.rps"), form.get("web.queries")), (Some("800"), None));
+    assert_eq!((form.spelled_out().get("web.rps"), form.get("web.queries")), (Some("800"), None));
+    form.set("web.replicas", "8");
+    assert_eq!(form.spelled_out().get("web.rps"), Some("1600"));
 }
 
 #[test]

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 
+use model::scenario::without_secrets;
+
 use super::Failure;
 
 /// Reads one byte past `limit` at most, so that a reader can refuse what is too large. `-` is standard input.
@@ -17,7 +19,12 @@ pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>, Failure> {
 
 /// Safe to print.
 pub fn name(path: &Path) -> String {
-    if path == "-" { "standard input".to_owned() } else { format!("{path:?}") }
+    match path.to_string_lossy() {
+        text if text == "-" => "standard input".to_owned(),
+        // What is not a file may be a connection string.
+        text if text.contains(':') && !path.exists() => format!("\"{}\"", without_secrets(&text)),
+        _ => format!("{path:?}"),
+    }
 }
 
 fn open(path: &Path) -> io::Result<Box<dyn Read>> {

@@ -6,6 +6,7 @@ mod input;
 mod output;
 mod plan;
 mod serve;
+mod source;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -31,7 +32,7 @@ enum Command {
     Serve(serve::Options),
     /// Recommend pool settings, with reasons, forecasts and config
     Plan(plan::PlanOptions),
-    /// Judge today's settings, and exit with 1 if a finding is an error
+    /// Judge today's settings, and exit with 1 if a finding is an error, or 2 if they are not all given
     Check(plan::Options),
     /// Explain pasted statistics, logs, errors or settings
     Diagnose(import::Options),

@@ -1,20 +1,19 @@
 //! `pooltune plan` and `pooltune check`.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Arg, Command};
 use model::plan::Snippet;
 use model::render::{Report, Snippets};
 use model::scenario::flags::{self, Flag, flag_for};
-use model::scenario::{Group, file, qualified};
+use model::scenario::{Group, gate, qualified};
 use model::words::{counted, excerpt};
-use model::{Inputs, Plan, Scenario};
+use model::{Plan, Scenario};
 
+use super::Failure;
 use super::output::{self, Format, Output};
-use super::{Failure, input};
-use crate::http::Address;
+use super::source::Source;
 
 #[derive(clap::Args)]
 #[group(id = "scenario")]
@@ -43,8 +42,9 @@ pub struct Keys {
 }
 
 pub fn plan(PlanOptions { options, snippet }: &PlanOptions, keys: &Keys) -> Result<(), Failure> {
-    let (scenario, source) = scenario(options, keys)?;
-    let site = options.output.site(source.as_ref());
+    let source = Source::read(options.source.as_deref())?;
+    let scenario = scenario(&source, keys)?;
+    let site = options.output.site(source.site.as_ref());
     let plan = make(&scenario, options.output.format);
     if let Some(id) = snippet {
         return output::print(&format!("{}\n", find_snippet(&plan, id)?.code_at(site).trim_end()));
@@ -55,9 +55,16 @@ pub fn plan(PlanOptions { options, snippet }: &PlanOptions, keys: &Keys) -> Resu
 }
 
 pub fn check(options: &Options, keys: &Keys) -> Result<ExitCode, Failure> {
-    let (scenario, source) = scenario(options, keys)?;
+    let source = Source::read(options.source.as_deref())?;
+    let scenario = scenario(&source, keys)?;
+    let mut missing = gate::missing(&scenario, &source.inputs, &keys.flags);
+    missing.extend(source.unread.map(str::to_owned));
+    if !missing.is_empty() {
+        return Err(format!("this scenario cannot be checked\n  {}", missing.join("\n  ")).into());
+    }
     let plan = make(&scenario, options.output.format);
-    options.output.write(&plan, &Report::of_check(&plan, options.output.site(source.as_ref())))?;
+    let site = options.output.site(source.site.as_ref());
+    options.output.write(&plan, &Report::of_check(&plan, site))?;
     Ok(if plan.has_error() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
@@ -113,36 +120,12 @@ pub fn with_key_help(command: Command) -> Command {
     command.override_usage(usage).after_help(help)
 }
 
-/// With the address of the calculator, if the source is a link to one.
-fn scenario(options: &Options, keys: &Keys) -> Result<(Scenario, Option<Address>), Failure> {
-    let (inputs, address) =
-        read_source(&PathBuf::from(options.source.clone().unwrap_or_default()))?;
+fn scenario(source: &Source, keys: &Keys) -> Result<Scenario, Failure> {
     let own_flags: Vec<_> = keys.own_flags.iter().map(String::as_str).collect();
-    let scenario = flags::parse(&inputs, &keys.flags, &own_flags).map_err(|lines| {
-        format!(
-            "the scenario has {}\n  {}",
-            counted(lines.len() as u64, "bad key"),
-            lines.join("\n  ")
-        )
-    })?;
-    Ok((scenario, address))
-}
-
-fn read_source(source: &Path) -> Result<(Inputs, Option<Address>), Failure> {
-    let text = source.to_string_lossy();
-    let link = text.trim().trim_matches(['<', '>']).split('#').next().unwrap_or_default();
-    let is_url = link.starts_with("http://") || link.starts_with("https://");
-    if source.exists() || !(is_url || text.is_empty() || link.contains(['=', '?'])) {
-        let inputs = file::read(&input::read(source, file::MAX_BYTES)?);
-        return Ok((inputs.map_err(|error| format!("{}: {error}", input::name(source)))?, None));
-    }
-    let (page, query) = match link.split_once('?') {
-        Some((page, query)) if !page.contains('=') => (page, query),
-        _ if is_url => return Err("this link has no scenario; copy it whole, in quotes".into()),
-        _ => ("", link),
-    };
-    let site = page.split("/api/v1/").next().and_then(|page| page.split("/chart/").next());
-    Ok((Inputs::from_query(query), site.and_then(|site| site.parse().ok())))
+    flags::parse(&source.inputs, &keys.flags, &own_flags).map_err(|lines| {
+        let bad_keys = counted(lines.len() as u64, "bad key");
+        format!("the scenario has {bad_keys}\n  {}", lines.join("\n  ")).into()
+    })
 }
 
 fn find_snippet<'a>(plan: &'a Plan, id: &str) -> Result<&'a Snippet, Failure> {

@@ -12,10 +12,20 @@ fn bad_keys(problem: &Value) -> Vec<&str> {
 #[test]
 fn every_way_of_giving_a_scenario_gets_the_same_plan() {
     let server = Server::start(&[]);
-    let query = "replicas=4&rps=800&latency_p50=8ms&max_open=25";
-    let body = r#"{"max_open": 25, "latency_p50": "8ms", "rps": 800.0, "replicas": "4"}"#;
-    let toml = b"replicas = 4\nrps = 800\nlatency_p50 = \"8ms\"\nmax_open = 25\n";
-    let flags = ["--replicas", "4", "--rps=800", "--latency-p50", "8ms", "--max_open", "25"];
+    let query = "replicas=4&rps=800&latency_p50=8ms&max_open=25&max_connections=100";
+    let body = r#"{"max_open": 25, "max_connections": 100, "latency_p50": "8ms", "rps": 800.0, "replicas": "4"}"#;
+    let toml =
+        b"replicas = 4\nrps = 800\nlatency_p50 = \"8ms\"\nmax_open = 25\nmax_connections = 100\n";
+    let flags = [
+        "--replicas",
+        "4",
+        "--rps=800",
+        "--latency-p50",
+        "8ms",
+        "--max_open",
+        "25",
+        "--max-connections=100",
+    ];
 
     let plan = server.get(&format!("{PLAN}?{query}")).json();
     assert_eq!(plan["budget"]["usable"], 97);

@@ -1,17 +1,10 @@
 use std::process::Stdio;
 
-use crate::harness::{Ran, finish, pooltune, run};
+use crate::harness::{assert_refused, finish, pooltune, run};
 
 const FITS: &str = "replicas=2&max_open=10&max_idle=10&max_lifetime=30m&max_connections=200";
 const TWO_SERVICES: &[u8] = b"max_connections = 100\nplatform = \"static\"\n\
     [services.web]\nreplicas = 6\nmax_open = 10\n[services.jobs]\nreplicas = 3\nmax_open = 10\n";
-
-fn assert_refused(ran: &Ran, complaints: &[&str]) {
-    assert_eq!((ran.code, ran.stdout.as_str()), (2, ""), "{ran:?}");
-    for complaint in complaints {
-        assert!(ran.stderr.contains(complaint), "no {complaint} in {}", ran.stderr);
-    }
-}
 
 #[test]
 fn the_version_is_the_packages() {
@@ -154,4 +147,32 @@ fn an_ambiguous_traffic_file_names_the_flag_that_settles_it() {
     assert_refused(&finish(&mut pooltune(&["traffic", "--step", "soon"]), values), &["step"]);
     let read = finish(&mut pooltune(&["traffic", "--step", "30s", "--format", "json"]), values);
     assert_eq!(read.json()["step_s"], 30.0);
+}
+
+#[test]
+fn the_rate_in_a_link_from_one_pod_follows_the_replicas() {
+    let scrape = |time: u32, borrows: u32| {
+        format!(
+            "hikaricp_connections_max 10 {time}000\nhikaricp_connections_active 2 {time}000\n\
+             hikaricp_connections_usage_seconds_count {borrows} {time}000\n\
+             hikaricp_connections_usage_seconds_sum {} {time}000\n",
+            borrows / 50
+        )
+    };
+    let paste = scrape(1_800_000_000, 0) + &scrape(1_800_000_060, 6000);
+    let text = finish(&mut pooltune(&["diagnose"]), paste.as_bytes()).stdout;
+    let link = text.lines().last().unwrap();
+    for (flag, rate) in [("--replicas=8", "&rps=800&"), ("--rps=70", "&rps=70&")] {
+        let plan = run(&["plan", link, flag, "--format", "json"]).json();
+        assert!(plan["link"].as_str().unwrap().contains(rate), "{text}");
+    }
+}
+
+#[test]
+fn a_refusal_does_not_repeat_a_password() {
+    let file = b"password = 'hunter2'\n[app]\nurl = 'postgres://app:hunter2@db/shop'";
+    for arguments in [&["-"][..], &["postgres://app:hunter2@db/shop"], &["--password", "hunter2"]] {
+        let ran = finish(pooltune(&["plan"]).args(arguments), file);
+        assert!(ran.code == 2 && !ran.stderr.contains("hunter2"), "{ran:?}");
+    }
 }

@@ -39,6 +39,13 @@ pub fn finish(command: &mut Command, input: &[u8]) -> Ran {
     Ran { code: output.status.code().unwrap(), stdout, stderr }
 }
 
+pub fn assert_refused(ran: &Ran, complaints: &[&str]) {
+    assert_eq!((ran.code, ran.stdout.as_str()), (2, ""), "{ran:?}");
+    for complaint in complaints {
+        assert!(ran.stderr.contains(complaint), "no {complaint} in {}", ran.stderr);
+    }
+}
+
 impl Ran {
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("{self:?}"))

@@ -10,8 +10,14 @@ A scenario is a list of `key=value` pairs, all optional. The same keys serve in 
 (`?max_connections=200`), as flags (`--max-connections 200`) and in [scenario files](api.md#scenario-files).
 
 - A duration carries its unit: `800us`, `40ms`, `1.5s`, `30m`, `1h30m`.
+- A number may have its thousands marked (`1,500`, `1.5k`). A decimal comma (`1,5`) is refused, as is a whole number
+  written `1.000`. In a series, bare commas separate rates (`100,200,300`); a comma marks thousands only where
+  something else separates them (`950, 1,200`).
+- What the page shows in a box can be typed: `off` for a timer, `unlimited` for a cap, a choice's label. So can usual
+  names, such as `HikariCP`, `postgresql`, `k8s` and `fargate`.
+- `rps_per_pool` can stand in place of `rps`. It is multiplied by `replicas` and `processes`.
 - With several services, each one's own keys carry its name: `web.replicas=4`. A key without a name applies to
-  all of them. The keys under Database take no name.
+  all of them. The keys under Database take no name. A service with no keys of its own is named by `NAME.v=1`.
 - If any of today's settings is given, the others take the [library's defaults](libraries.md).
 - `v` is the version of the keys' meaning and defaults. Absent means 1.
 ";

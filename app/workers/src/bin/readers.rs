@@ -23,7 +23,9 @@ pub fn traffic(options: &str, bytes: &[u8]) -> String {
 pub fn scenario(_options: &str, bytes: &[u8]) -> String {
     let checked = |inputs| {
         let scenario = Scenario::parse(&inputs).map_err(|errors| {
-            errors.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")
+            // Not their values: the file may be another program's.
+            let lines = errors.iter().map(|error| format!("{}: {}", error.key, error.message));
+            lines.collect::<Vec<_>>().join("\n")
         })?;
         Ok(scenario.inputs().clone())
     };

@@ -22,7 +22,7 @@ pub fn read(bytes: &[u8]) -> Result<Inputs, FileError> {
     let is_json = text.trim_start().starts_with(['{', '/']);
     let inputs = if is_json { from_json(&text) } else { from_toml(&text) }?;
     // What a failed export leaves must not pass a check as the default scenario.
-    if inputs == Inputs::default() {
+    if inputs.is_empty() {
         return Err(FileError(
             "there is no key in it; expected lines like replicas = 4".to_owned(),
         ));
@@ -49,13 +49,20 @@ fn from_toml(text: &str) -> Result<Inputs, FileError> {
     flatten(toml::from_str(text).map_err(|error: toml::de::Error| {
         let start = error.span().map_or(0, |span| span.start);
         let index = text.bytes().take(start).filter(|byte| *byte == b'\n').count();
-        let line = excerpt(text.lines().nth(index).unwrap_or_default().trim());
+        let line = text.lines().nth(index).and_then(quotable_line).unwrap_or_default();
         FileError(format!(
-            "not TOML at line {} ({line}): {}; lines look like replicas = 4 or latency_p50 = \"5ms\"",
+            "not TOML at line {}{line}: {}; lines look like replicas = 4 or latency_p50 = \"5ms\"",
             index + 1,
             error.message().replace(char::is_control, " ")
         ))
     })?)
+}
+
+/// The file may be another program's, so a line is quoted only if it is a key and value of ours.
+fn quotable_line(line: &str) -> Option<String> {
+    let (key, value) = line.split_once('=')?;
+    Field::find(unqualified(key.trim()).1)?.canonical(value)?;
+    Some(format!(" ({})", excerpt(line.trim())))
 }
 
 fn flatten(root: Node) -> Result<Inputs, FileError> {
@@ -124,9 +131,9 @@ fn service_pairs(
         )));
     };
     let own = entries.into_iter().map(|(key, node)| pair(qualified(Some(name), &key), &node));
-    let mut pairs: Vec<_> = own.filter(|(_, text)| !text.trim().is_empty()).collect();
+    let mut pairs: Vec<_> = own.collect();
     // A service exists only through its keys, and one with none of its own still takes connections.
-    if pairs.is_empty() {
+    if pairs.iter().all(|(_, text)| text.trim().is_empty()) {
         pairs.push((qualified(Some(name), "replicas"), replicas.to_owned()));
     }
     Ok(pairs)
@@ -135,12 +142,21 @@ fn service_pairs(
 fn pair(key: String, node: &Node) -> (String, String) {
     let kind = Field::find(unqualified(&key).1).map(|field| field.kind);
     let text = match (node, kind) {
-        (Node::List(rates), Some(Kind::Rates)) if !rates.is_empty() => joined(rates),
+        (Node::List(rates), Some(Kind::Rates)) if !rates.is_empty() => series(rates),
         // A version keeps its zero: 3.0.
         (Node::Number(version), Some(Kind::Choice(_))) => format!("{version:?}"),
         _ => node.to_string(),
     };
     (key, text)
+}
+
+/// Where a rate holds a comma, as "1,200" does, a semicolon ends each.
+fn series(rates: &[Node]) -> String {
+    if rates.iter().any(|rate| rate.to_string().contains(',')) {
+        rates.iter().map(|rate| format!("{rate};")).collect()
+    } else {
+        joined(rates)
+    }
 }
 
 fn joined(nodes: &[Node]) -> String {
@@ -196,6 +212,15 @@ impl<'de> Visitor<'de> for NodeVisitor {
     }
 
     fn visit_u64<E>(self, value: u64) -> Result<Node, E> {
+        Ok(Node::Number(value as f64))
+    }
+
+    // Serde's own refusal of these would quote them.
+    fn visit_i128<E>(self, value: i128) -> Result<Node, E> {
+        Ok(Node::Number(value as f64))
+    }
+
+    fn visit_u128<E>(self, value: u128) -> Result<Node, E> {
         Ok(Node::Number(value as f64))
     }
 
