@@ -114,19 +114,31 @@ export function site() {
 
 /**
  * @param {string} link
+ * @param {unknown} form
  * @param {boolean} isNewStep
  */
-export function remember(link, isNewStep) {
+export function remember(link, form, isNewStep) {
   try {
-    history[isNewStep ? "pushState" : "replaceState"](null, "", link);
+    history[isNewStep ? "pushState" : "replaceState"](form, "", link);
   } catch {
     // Safari refuses more than 100 changes in 10 seconds. The next edit catches up.
   }
 }
 
-/** @param {(query: string) => void} visit */
-export function onVisit(visit) {
-  addEventListener("popstate", () => visit(location.search));
+/** @returns {unknown} */
+export function rememberedForm() {
+  const [entry] = performance.getEntriesByType("navigation");
+  const isReturn = entry instanceof PerformanceNavigationTiming && entry.type !== "navigate";
+  return isReturn ? history.state : null;
+}
+
+/** @param {(query: string, form: unknown) => void} restore */
+export function onReturn(restore) {
+  addEventListener("popstate", () => restore(location.search, history.state));
+}
+
+/** @param {(link: string, isInAnswer: boolean) => void} follow */
+export function onLink(follow) {
   addEventListener("click", (event) => {
     const link = event.target instanceof Element && event.target.closest("a");
     const href = (link && link.getAttribute("href")) || "";
@@ -134,10 +146,26 @@ export function onVisit(visit) {
     if (!link || !isPlain || !/^[?#]/.test(href)) return;
     event.preventDefault();
     if (href.startsWith("#")) return reveal(href.slice(1));
-    remember(href, href !== location.search);
-    visit(href);
-    if (link.closest("#answer")) reveal("answer");
+    const isInAnswer = link.closest("#answer") !== null;
+    follow(href, isInAnswer);
+    if (isInAnswer) reveal("answer");
   });
+}
+
+/** A double click or a held Enter acts once: by its second press, the control means something else. */
+export function ignoreRepeats() {
+  /** @param {Event} event */
+  const ignore = (event) => {
+    if (!(event.target instanceof Element && event.target.closest("button, a"))) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+  addEventListener("click", (event) => event.detail > 1 && ignore(event), true);
+  addEventListener(
+    "keydown",
+    (event) => event.repeat && event.key === "Enter" && ignore(event),
+    true,
+  );
 }
 
 export function earlyEdits() {
@@ -219,21 +247,53 @@ export function download(name, text) {
  * @param {MouseEvent} click on a button with a status
  * @param {string} text
  */
-export async function copy({ target }, text) {
-  const outcome = await toClipboard(text).then(
-    () => "Copied",
-    () => "Not copied",
+export async function copy(click, text) {
+  await toClipboard(text).then(
+    () => say(click, "Copied"),
+    () => say(click, "Not copied"),
   );
-  const status = target instanceof Element && target.querySelector("[role=status]");
+}
+
+/**
+ * Waits for the answer to the form as it stands, and copies nothing if none is coming.
+ * @param {MouseEvent} click on a button with a status
+ * @param {() => string | undefined} read
+ */
+export async function copyAnswer(click, read) {
+  while (document.querySelector("#answer[aria-busy=true]")) {
+    say(click, "Planning…");
+    await new Promise((resolve) => setTimeout(resolve, 30));
+  }
+  const text = document.querySelector("#answer.stale") ? undefined : read();
+  if (text) await copy(click, text);
+  else say(click, "Not copied");
+}
+
+/** @type {WeakMap<Element, ReturnType<typeof setTimeout>>} */
+const statusTimers = new WeakMap();
+
+/**
+ * @param {MouseEvent} click
+ * @param {string} outcome
+ */
+function say({ target }, outcome) {
+  const button = target instanceof Element && target.closest("button");
+  const status = button && button.querySelector("[role=status]");
   if (!status) return;
-  status.textContent = outcome;
-  setTimeout(() => (status.textContent = ""), 2000);
+  if (status.textContent !== outcome) status.textContent = outcome;
+  clearTimeout(statusTimers.get(status));
+  const timer = setTimeout(() => (status.textContent = ""), 2000);
+  statusTimers.set(status, timer);
 }
 
 export function enableSnippets() {
   addEventListener("click", (event) => {
     const button = event.target instanceof Element && event.target.closest(".snippet .copy");
-    if (button) void copy(event, button.parentElement?.querySelector("pre")?.textContent ?? "");
+    if (!button) return;
+    // A new answer may do away with the snippet.
+    const read = () =>
+      button.isConnected ? button.parentElement?.querySelector("pre")?.textContent : undefined;
+    void (button.closest("#answer") ? copyAnswer(event, read) : copy(event, read() ?? ""));
   });
 }
 

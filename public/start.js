@@ -1,8 +1,9 @@
 // Hands the server's HTML over to the WebAssembly module.
 
-import { compiled, enableSnippets } from "./browser.js";
+import { compiled, enableSnippets, ignoreRepeats } from "./browser.js";
 import init, { hydrate } from "./page.js";
 
+ignoreRepeats();
 enableSnippets();
 await init({ module_or_path: compiled("page") });
 hydrate(JSON.parse(document.getElementById("visit")?.textContent ?? ""));

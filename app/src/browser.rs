@@ -3,6 +3,8 @@
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 
+use crate::draft::Draft;
+
 #[wasm_bindgen(raw_module = "./browser.js")]
 extern "C" {
     /// A paste or a file. Only a worker reads its bytes.
@@ -15,15 +17,19 @@ extern "C" {
     #[wasm_bindgen(js_name = pasted)]
     pub fn source_of(text: &str) -> Source;
 
-    #[wasm_bindgen(js_name = onVisit)]
-    fn listen_for_visits(callback: JsValue);
+    #[wasm_bindgen(js_name = onReturn)]
+    fn listen_for_returns(callback: JsValue);
+    #[wasm_bindgen(js_name = onLink)]
+    fn listen_for_links(callback: JsValue);
     #[wasm_bindgen(js_name = onSource)]
     fn listen_for_sources(callback: JsValue);
 
     /// The page's address without its query.
     pub fn site() -> String;
-    /// Puts a link in the address bar, as a new step of the history or in place of the last.
-    pub fn remember(link: &str, is_new_step: bool);
+    #[wasm_bindgen(js_name = remember)]
+    fn write_history(link: &str, form: JsValue, is_new_step: bool);
+    #[wasm_bindgen(js_name = rememberedForm)]
+    fn read_history() -> JsValue;
 
     #[wasm_bindgen(js_name = earlyEdits)]
     fn edited_boxes() -> JsValue;
@@ -34,6 +40,8 @@ extern "C" {
     pub fn download(name: &str, text: &str);
     /// Copies text, and says so on the button that was clicked.
     pub fn copy(click: &leptos::ev::MouseEvent, text: &str);
+    #[wasm_bindgen(js_name = copyAnswer)]
+    fn copy_when_answered(click: &leptos::ev::MouseEvent, text: JsValue);
 
     #[wasm_bindgen(catch, js_name = ask)]
     async fn ask_worker(
@@ -43,9 +51,31 @@ extern "C" {
     ) -> Result<JsValue, JsValue>;
 }
 
-/// Calls back with the query after back, forward, or a click on a link to a scenario.
-pub fn on_visit(callback: impl Fn(String) + 'static) {
-    listen_for_visits(Closure::<dyn Fn(String)>::new(callback).into_js_value());
+/// Puts a link in the address bar, as a new step of the history or in place of the last. The step
+/// also keeps the form, since a link holds only what is valid.
+pub fn remember(link: &str, form: &Draft, is_new_step: bool) {
+    write_history(link, serde_wasm_bindgen::to_value(form).unwrap_or_default(), is_new_step);
+}
+
+/// The form as it was left, if the page was reloaded or returned to.
+pub fn remembered_form() -> Option<Draft> {
+    serde_wasm_bindgen::from_value(read_history()).ok()
+}
+
+/// Calls back after back or forward, with that step's query and form.
+pub fn on_return(callback: impl Fn(String, Option<Draft>) + 'static) {
+    let callback = move |query, form| callback(query, serde_wasm_bindgen::from_value(form).ok());
+    listen_for_returns(Closure::<dyn Fn(String, JsValue)>::new(callback).into_js_value());
+}
+
+/// Calls back with a link to a scenario that was clicked, and whether the answer offered it.
+pub fn on_link(callback: impl Fn(String, bool) + 'static) {
+    listen_for_links(Closure::<dyn Fn(String, bool)>::new(callback).into_js_value());
+}
+
+/// Copies text made from the answer, once that is the answer to the form as it stands.
+pub fn copy_answer(click: &leptos::ev::MouseEvent, text: impl FnOnce() -> String + 'static) {
+    copy_when_answered(click, Closure::once_into_js(text));
 }
 
 /// Calls back with a file that was dropped or chosen, or a paste too large for its box.

@@ -1,19 +1,96 @@
 //! The form's contents, valid or not, and the edits that span several keys.
 
 use model::Inputs;
-use model::scenario::{Field, Group, MAX_SERVICES, accepted_names, is_service_name, qualified};
+use model::scenario::{
+    Field, Group, MAX_SERVICES, accepted_names, field_of, is_service_name, qualified, rival_key,
+    service_marker, unqualified,
+};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+use crate::examples::is_example;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Draft {
     pub typed: Inputs,
     /// Kept apart from the keys, so that a service holds its place while its boxes are empty.
     pub services: Vec<String>,
+    /// The keys whose values an example invented, and nobody has typed over.
+    pub example_keys: Vec<String>,
 }
 
 impl Draft {
-    pub fn new(typed: Inputs) -> Self {
-        let names = typed.service_names().into_iter().filter(|name| is_service_name(name));
-        Self { services: names.take(MAX_SERVICES).map(str::to_owned).collect(), typed }
+    pub fn new(inputs: Inputs) -> Self {
+        let names = inputs.service_names().into_iter().filter(|name| is_service_name(name));
+        let services: Vec<_> = names.take(MAX_SERVICES).map(str::to_owned).collect();
+        let markers: Inputs = services.iter().map(|name| service_marker(name)).collect();
+        let typed = inputs.iter().filter(|(key, text)| markers.get(key) != Some(text)).collect();
+        let invented = inputs.iter().filter(|(key, _)| *key != "v").map(|(key, _)| key.to_owned());
+        let example_keys = if is_example(&inputs) { invented.collect() } else { Vec::new() };
+        Self { typed, services, example_keys }
+    }
+
+    /// The text of a key's box. The rate's box shows what a rate for each pool adds up to.
+    pub fn text(&self, key: &str) -> String {
+        let from_pools = || {
+            let service = unqualified(key).0;
+            self.pool_rate(key).filter(|_| service.is_some() || self.services.is_empty())?;
+            self.typed.rate_of_pools(service)
+        };
+        self.typed.get(key).map(str::to_owned).or_else(from_pools).unwrap_or_default()
+    }
+
+    /// The rate for each pool, if `key` is the rate that follows it.
+    pub fn pool_rate(&self, key: &str) -> Option<&str> {
+        self.typed.get(&rival_key(key)?)
+    }
+
+    /// Sets a key as its user typed it. An example's database gives way to a preset.
+    pub fn edit(&mut self, key: &str, text: &str) {
+        self.typed.set(key, text);
+        self.example_keys.retain(|other| other != key);
+        if let Some(rival) = rival_key(key) {
+            self.typed.set(&rival, "");
+        }
+        if key == "database" && Field::find(key).is_some_and(|f| f.canonical(text).is_some()) {
+            let of_database =
+                |key: &str| Field::find(key).is_some_and(|f| f.group == Group::Database);
+            self.clear_example_keys(of_database);
+        }
+    }
+
+    /// Without the example's values, and without the services that had no others. The `shown`
+    /// service stays while any other does.
+    pub fn without_example(&self, shown: Option<&str>) -> Self {
+        let mut rest = self.clone();
+        rest.clear_example_keys(|_| true);
+        let was_invented = |name: &str| {
+            self.typed.service_names().contains(&name)
+                && !rest.typed.service_names().contains(&name)
+        };
+        let any_stays = self.services.iter().any(|name| !was_invented(name));
+        let stays = |name: &&String| !was_invented(name) || (any_stays && shown == Some(name));
+        Self { services: self.services.iter().filter(stays).cloned().collect(), ..rest }
+    }
+
+    fn clear_example_keys(&mut self, is_chosen: impl Fn(&str) -> bool) {
+        for key in self.example_keys.extract_if(.., |key| is_chosen(key)) {
+            self.typed.set(&key, "");
+        }
+    }
+
+    /// Makes the changes that lead from one scenario to another, and keeps whatever else was typed.
+    pub fn apply(&mut self, from: &Draft, to: &Draft) {
+        // The changes would land on the wrong services.
+        if self.services != from.services {
+            return;
+        }
+        // More replicas as a remedy share the same traffic.
+        self.typed = Self::new(self.inputs().spelled_out()).typed;
+        for (key, _) in from.typed.iter().chain(to.typed.iter()) {
+            if from.typed.get(key) != to.typed.get(key) {
+                self.typed.set(key, to.typed.get(key).unwrap_or_default());
+            }
+        }
     }
 
     /// What the form stands for: every service is named, and in its place.
@@ -24,16 +101,13 @@ impl Draft {
                     == service
             };
             let pairs = self.typed.iter().filter(|(key, _)| is_its(key));
-            pairs.map(|(key, text)| (key.to_owned(), text)).collect::<Vec<_>>()
+            pairs.map(|(key, text)| (key.to_owned(), text.to_owned())).collect::<Vec<_>>()
         };
         let mut pairs = keys_of(None);
         for name in &self.services {
             let own = keys_of(Some(name));
             if own.is_empty() {
-                pairs.push((
-                    qualified(Some(name), "replicas"),
-                    self.typed.get("replicas").unwrap_or("1"),
-                ));
+                pairs.push(service_marker(name));
             }
             pairs.extend(own);
         }
@@ -43,9 +117,8 @@ impl Draft {
     /// Returns the new service's name. A lone service becomes `web`, and keeps its values to itself.
     pub fn add_service(&mut self) -> String {
         if self.services.is_empty() {
-            self.rekey(|key| {
-                Some(Field::find(key).map_or(key.to_owned(), |f| key_of(f, Some("web"))))
-            });
+            let is_own = |key: &str| field_of(key).is_some_and(|f| f.group != Group::Database);
+            self.rekey(|key| Some(qualified(is_own(key).then_some("web"), key)));
             self.services.push("web".to_owned());
         }
         let name = (self.services.len() + 1..)
@@ -56,13 +129,16 @@ impl Draft {
         name
     }
 
-    pub fn rename_service(&mut self, old: &str, new: &str) -> Result<(), String> {
+    /// Why a service cannot take a new name, if it cannot.
+    pub fn refusal_of_name(&self, old: &str, new: &str) -> Option<String> {
         if !is_service_name(new) {
-            return Err(format!("expected {}", accepted_names()));
+            return Some(format!("expected {}", accepted_names()));
         }
-        if old != new && self.services.iter().any(|name| name == new) {
-            return Err("another service has this name".to_owned());
-        }
+        let is_taken = old != new && self.services.iter().any(|name| name == new);
+        is_taken.then(|| "another service has this name".to_owned())
+    }
+
+    pub fn rename_service(&mut self, old: &str, new: &str) {
         self.rekey(|key| {
             Some(own_key(key, old).map_or(key.to_owned(), |k| qualified(Some(new), k)))
         });
@@ -70,7 +146,6 @@ impl Draft {
             .iter_mut()
             .filter(|name| *name == old)
             .for_each(|name| *name = new.to_owned());
-        Ok(())
     }
 
     /// If one service is left, it loses its prefix.
@@ -79,9 +154,13 @@ impl Draft {
         self.services.retain(|other| other != name);
         if let [last] = &self.services.clone()[..] {
             let before = self.typed.clone();
+            let is_overridden = |key: &str| {
+                let own = qualified(Some(last), key);
+                before.get(&own).or_else(|| before.get(&rival_key(&own)?)).is_some()
+            };
             self.rekey(|key| match own_key(key, last) {
                 Some(own) => Some(own.to_owned()),
-                None => before.get(&qualified(Some(last), key)).is_none().then(|| key.to_owned()),
+                None => (!is_overridden(key)).then(|| key.to_owned()),
             });
             self.services.clear();
         }
@@ -90,6 +169,7 @@ impl Draft {
     fn rekey(&mut self, new_key: impl Fn(&str) -> Option<String>) {
         self.typed =
             self.typed.iter().filter_map(|(key, text)| Some((new_key(key)?, text))).collect();
+        self.example_keys = self.example_keys.iter().filter_map(|key| new_key(key)).collect();
     }
 }
 
@@ -116,7 +196,7 @@ mod tests {
         assert_eq!(draft.add_service(), "service2");
         assert_eq!(
             draft.inputs().to_query(),
-            "v=1&max_connections=200&web.replicas=4&web.rps=50&service2.replicas=1"
+            "v=1&max_connections=200&web.replicas=4&web.rps=50&service2.v=1"
         );
     }
 
@@ -124,7 +204,7 @@ mod tests {
     fn a_service_keeps_its_place_while_its_boxes_are_empty() {
         let mut draft = draft("replicas=3&a.rps=1&b.rps=2");
         draft.typed.set("a.rps", "");
-        assert_eq!(draft.inputs().to_query(), "replicas=3&a.replicas=3&b.rps=2");
+        assert_eq!(draft.inputs().to_query(), "replicas=3&a.v=1&b.rps=2");
         draft.typed.set("a.rps", "5");
         assert_eq!(draft.inputs().to_query(), "replicas=3&a.rps=5&b.rps=2");
     }
@@ -132,9 +212,9 @@ mod tests {
     #[test]
     fn renaming_moves_only_that_services_keys_and_never_merges_two() {
         let mut draft = draft("web.rps=1&web2.rps=2");
-        assert!(draft.rename_service("web", "web2").is_err());
-        assert!(draft.rename_service("web", "a.b").is_err());
-        draft.rename_service("web", "api").unwrap();
+        assert!(draft.refusal_of_name("web", "web2").is_some());
+        assert!(draft.refusal_of_name("web", "a.b").is_some());
+        draft.rename_service("web", "api");
         assert_eq!(draft.inputs().to_query(), "api.rps=1&web2.rps=2");
     }
 

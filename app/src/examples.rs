@@ -35,7 +35,11 @@ pub static EXAMPLES: &[Example] = &[
 /// What a query opens: the first example, if it is empty.
 pub fn inputs_of(query: &str) -> Inputs {
     let inputs = Inputs::from_query(query);
-    if inputs.iter().next().is_some() { inputs } else { Inputs::from_query(EXAMPLES[0].link) }
+    if inputs.is_empty() { Inputs::from_query(EXAMPLES[0].link) } else { inputs }
+}
+
+pub fn is_example(inputs: &Inputs) -> bool {
+    EXAMPLES.iter().any(|example| Inputs::from_query(example.link) == *inputs)
 }
 
 #[cfg(test)]

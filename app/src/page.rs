@@ -53,7 +53,8 @@ fn address(state: State) -> String {
 fn actions(state: State) -> AnyView {
     let markdown =
         move || state.shown_plan().map(|plan| model::render::markdown(&plan, &state.site.get()));
-    let copy_markdown = move |click| browser::copy(&click, &markdown().unwrap_or_default());
+    let copy_markdown =
+        move |click| browser::copy_answer(&click, move || markdown().unwrap_or_default());
     let copy_link = move |click| browser::copy(&click, &address(state));
     let save = move |_| {
         let inputs = model::Inputs::from_query(&state.link.get().unwrap_or_default());

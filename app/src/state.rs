@@ -90,10 +90,14 @@ impl State {
         // Hydration resets each box to the server's text.
         let early = browser::early_edits();
         Effect::new(move || {
-            untrack(|| early.iter().for_each(|(key, text)| self.edit(key, text)));
+            untrack(|| {
+                browser::remembered_form().into_iter().for_each(|form| self.restore(form));
+                early.iter().for_each(|(key, text)| self.edit(key, text));
+            });
             self.site.set(browser::site());
             self.is_live.set(true);
-            browser::on_visit(move |query| self.visit(&query));
+            browser::on_return(move |query, form| self.return_to(&query, form));
+            browser::on_link(move |link, is_remedy| self.follow_link(&link, is_remedy));
         });
         Effect::new(move |first: Option<()>| {
             let Some(link) = self.link.get() else { return };
@@ -131,16 +135,18 @@ impl State {
     }
 
     pub fn edit(self, key: &str, text: &str) {
-        self.change(Some(key), |draft| draft.typed.set(key, text));
+        self.change(Some(key), |draft| draft.edit(key, text));
     }
 
     /// Changes the form. Changes with the same `step` in a row share one entry of the history.
     pub fn change(self, step: Option<&str>, change: impl FnOnce(&mut Draft)) {
-        let before = self.link.get_untracked();
+        let before = self.draft.get_untracked();
         self.draft.update(change);
-        if let Some(link) = self.link.get_untracked().filter(|link| Some(link) != before.as_ref()) {
+        let (link, after) = (self.link.get_untracked(), self.draft.get_untracked());
+        if after != before {
             let step = step.map(str::to_owned);
-            browser::remember(&link, step.is_none() || self.last_edited.get_value() != step);
+            let is_new_step = step.is_none() || self.last_edited.get_value() != step;
+            browser::remember(&link.unwrap_or_default(), &after, is_new_step);
             self.last_edited.set_value(step);
         }
     }
@@ -157,8 +163,26 @@ impl State {
         self.replaced.notify();
     }
 
-    fn visit(self, query: &str) {
-        self.draft.set(Draft::new(examples::inputs_of(query)));
+    /// A remedy is for the plan on show, and the form may have moved on from that.
+    fn follow_link(self, link: &str, is_remedy: bool) {
+        let opened_by = |link: &str| Draft::new(examples::inputs_of(link));
+        let planned = self.plan.read_untracked().as_ref().map(|plan| opened_by(&plan.link));
+        match planned.filter(|_| is_remedy) {
+            Some(planned) => self.change(None, |draft| draft.apply(&planned, &opened_by(link))),
+            None => self.change(None, |draft| *draft = opened_by(link)),
+        }
+        self.settle();
+    }
+
+    fn return_to(self, query: &str, form: Option<Draft>) {
+        self.restore(Draft::new(examples::inputs_of(query)));
+        // Reading the link makes it the last valid one, whose answer a form with errors shows.
+        self.link.get_untracked();
+        form.into_iter().for_each(|form| self.restore(form));
+    }
+
+    fn restore(self, form: Draft) {
+        self.draft.set(form);
         self.last_edited.set_value(None);
         self.settle();
     }

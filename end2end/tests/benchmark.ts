@@ -119,10 +119,8 @@ test("first visit, in kB on the wire", async ({ page }) => {
   page.on("request", (sent) => urls.add(sent.url()));
   const report = async (stage: string) => {
     await page.waitForLoadState("networkidle");
-    for (const encoding of ["br", "gzip"]) {
-      const total = await wireSize(urls, encoding);
-      console.log(`${stage}, ${encoding}: ${Math.round(total / 1000)} kB in ${urls.size} requests`);
-    }
+    const total = await wireSize(urls);
+    console.log(`${stage}: ${Math.round(total / 1000)} kB in ${urls.size} requests`);
     urls.clear();
   };
   await open(page);

@@ -89,3 +89,15 @@ test("every chart of every example stands alone as an SVG", async ({ page, site 
     expect.stringContaining("budget.svg"),
   ]);
 });
+
+test("an open table stays with its chart when others are added", async ({ page }) => {
+  await open(page, "?v=1&replicas=4");
+  const before = await page.locator("#answer [data-chart]").count();
+  const id = await page.locator("#answer [data-chart]").first().getAttribute("data-chart");
+  const chart = page.locator(`[data-chart="${id}"]`);
+  await chart.getByText("Table", { exact: true }).click();
+  await field(page, "rps").fill("400");
+  await expect(page.locator("#answer [data-chart]")).not.toHaveCount(before);
+  await expect(chart.getByRole("table")).toBeVisible();
+  await expect(page.locator("[data-chart] details[open]")).toHaveCount(1);
+});

@@ -1,6 +1,18 @@
 import { execFileSync } from "node:child_process";
 
-import { BINARY, SERVICES, STEADY, expect, field, linkOf, open, planOf, query, test } from "./site";
+import {
+  BINARY,
+  INFEASIBLE,
+  SERVICES,
+  STEADY,
+  expect,
+  field,
+  linkOf,
+  open,
+  planOf,
+  query,
+  test,
+} from "./site";
 
 test("the form speaks the library's names and leaves out the settings that it lacks", async ({
   page,
@@ -27,57 +39,44 @@ test("a field that does not apply is shown while it has text", async ({ page }) 
   expect((await query(page)).concurrency).toBe("7");
 });
 
-test("the database picker searches by words, and what is typed wins over it", async ({ page }) => {
-  await open(page, "?v=1");
-  await field(page, "database").fill("t4g.small rds postgres");
-  await expect(page.getByRole("listbox").getByRole("option").first()).toContainText("db.t4g.small");
-  await page.keyboard.press("Enter");
-  await expect(field(page, "database")).toHaveValue("RDS PostgreSQL db.t4g.small");
-  await expect(page.locator(".provenance")).toContainText(/Estimate.*SHOW max_connections.*Source/);
-  await expect(field(page, "max_connections")).not.toHaveAttribute("placeholder", "100");
-
-  await field(page, "max_connections").fill("5003");
-  await expect(page.locator(".figures")).toContainText(/of (4,99\d|5,000) usable/);
-  await field(page, "database").fill("no such thing");
-  await expect(page.getByText("No preset matches")).toBeVisible();
-  await field(page, "database").blur();
-  await expect(field(page, "database")).toHaveValue("RDS PostgreSQL db.t4g.small");
-  await field(page, "database").clear();
-  expect(await query(page)).toEqual({ v: "1", max_connections: "5003" });
+test("values are typed as the page writes them, and a link may use other names", async ({
+  page,
+}) => {
+  await open(page, "?library=HikariCP&platform=k8s&max_lifetime=1h&utm_source=chat&replicas=4).");
+  await expect(field(page, "library")).toHaveValue("hikari");
+  await field(page, "rps").fill("1,500");
+  await field(page, "max_lifetime").fill("off");
+  expect(await query(page)).toMatchObject({ replicas: "4", rps: "1500", max_lifetime: "0" });
 });
 
-test("services are added, renamed, edited and removed", async ({ page }) => {
+test("a way out keeps what was typed since, and Back undoes only the way out", async ({ page }) => {
+  await open(page, INFEASIBLE);
+  const apply = page.getByRole("link", { name: /^Apply/ }).first();
+  const remedy = Object.fromEntries(new URLSearchParams((await apply.getAttribute("href")) ?? ""));
+  await page.getByText("Goals", { exact: true }).click();
+  await field(page, "wait_target").fill("slow");
+  await field(page, "library").selectOption("pgx");
+  await apply.click();
+  await expect(field(page, "wait_target")).toHaveValue("slow");
+  await field(page, "wait_target").clear();
+  expect(await query(page)).toEqual({ ...remedy, library: "pgx" });
+  await page.goBack();
+  await page.goBack();
+  await expect(field(page, "wait_target")).toHaveValue("slow");
+  await field(page, "wait_target").clear();
+  expect(await linkOf(page)).toBe(INFEASIBLE.replace("&", "&library=pgx&"));
+});
+
+test("Back and a reload restore a form that has a bad field", async ({ page }) => {
   await open(page, STEADY);
-  await page.getByRole("button", { name: "Add a service" }).click();
-  await expect(page.getByLabel("Name", { exact: true })).toBeFocused();
-  await page.keyboard.type("jobs");
-  await field(page, "rps").fill("30");
-  await field(page, "max_connections").fill("250");
-  expect(await query(page)).toEqual({
-    v: "1",
-    max_connections: "250",
-    "web.replicas": "4",
-    "web.latency_p50": "20ms",
-    "web.rps": "400",
-    "jobs.rps": "30",
-  });
-  await expect(page.getByRole("heading", { name: "Settings: jobs" })).toBeVisible();
-  await expect(page.locator("[data-chart=services]")).toBeVisible();
-
-  await page.getByLabel("Name", { exact: true }).fill("web");
-  await expect(page.getByText("another service has this name")).toBeVisible();
-  await page.getByRole("button", { name: "Remove" }).click();
-  expect(await linkOf(page)).toBe(STEADY.replace("=400&", "=250&"));
-});
-
-test("a value for all services shows through in each", async ({ page }) => {
-  await open(page, SERVICES);
-  await page.getByRole("button", { name: "All services" }).click();
-  await field(page, "latency_p50").fill("30ms");
-  await page.getByRole("navigation", { name: "Service to show" }).getByText("jobs").click();
-  await expect(field(page, "rps")).toHaveValue("20");
-  await expect(field(page, "latency_p50")).toHaveAttribute("placeholder", "30ms");
-  expect((await query(page)).latency_p50).toBe("30ms");
+  await field(page, "rps").fill("many");
+  await field(page, "replicas").fill("9");
+  await page.getByRole("link", { name: "Blank" }).click();
+  await page.goBack();
+  await expect(field(page, "replicas")).toHaveValue("9");
+  await page.reload();
+  await expect(field(page, "replicas")).toHaveValue("9");
+  await expect(field(page, "rps")).toHaveValue("many");
 });
 
 test("a scenario saved as TOML opens in the page and on the command line", async ({

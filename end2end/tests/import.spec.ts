@@ -15,6 +15,17 @@ const TRAFFIC = `Time,orders-db.internal.example req/s
 2026-03-14 10:02:00,300
 `;
 
+const ONE_POD = [0, 1]
+  .map((minute) => {
+    const time = 1_800_000_000_000 + minute * 60_000;
+    return `hikaricp_connections_max 10 ${time}
+hikaricp_connections_active 2 ${time}
+hikaricp_connections_usage_seconds_count ${minute * 6000} ${time}
+hikaricp_connections_usage_seconds_sum ${minute * 120} ${time}
+`;
+  })
+  .join("");
+
 async function paste(page: Page, text: string): Promise<void> {
   await page.getByText("Start from a paste or a file").click();
   await page.getByLabel("Paste here").fill(text);
@@ -55,10 +66,58 @@ test("a paste shows what was understood and where, fills the form, and is undone
 
 test("a fill does not keep an example's invented numbers", async ({ page }) => {
   await open(page);
+  await field(page, "replicas").fill("8");
   await paste(page, CONFIG);
   await fill(page);
   await expect(page.getByText("in place of the example")).toBeVisible();
   expect((await query(page)).rps).toBeUndefined();
+  expect((await query(page)).replicas).toBe("8");
+});
+
+test("one pod's rate follows the replicas, until a rate is typed", async ({ page }) => {
+  await open(page);
+  await paste(page, ONE_POD);
+  await fill(page);
+  await field(page, "replicas").fill("8");
+  await expect(field(page, "rps")).toHaveValue("800");
+  expect((await query(page)).rps).toBe("800");
+  await page.reload();
+  await expect(page.getByText("100 per pool")).toBeVisible();
+  await field(page, "replicas").fill("3");
+  expect((await query(page)).rps).toBe("300");
+  await field(page, "rps").fill("450");
+  await field(page, "replicas").fill("5");
+  expect((await query(page)).rps).toBe("450");
+});
+
+test("the table lists what a fill clears and what it leaves", async ({ page }) => {
+  await open(page, "?v=1&latency_p99=1s&traffic=10,20");
+  await paste(page, ONE_POD);
+  const rows = page.getByRole("group", { name: "For the form" }).getByRole("row");
+  await expect(rows.filter({ hasText: "Hold time, p99" })).toContainText("cleared");
+  await expect(rows.filter({ hasText: "Requests per second" })).toContainText("left as it is");
+  const listed = await rows.allTextContents();
+  await fill(page);
+  const keys = ["v", "library", "latency_p50", "traffic", "max_open"];
+  expect(Object.keys(await query(page))).toEqual(keys);
+  await expect(rows).toHaveText(listed);
+});
+
+test("a double click on Fill fills", async ({ page }) => {
+  await open(page, STEADY);
+  await paste(page, CONFIG);
+  await page.getByRole("button", { name: "Fill the form" }).dblclick();
+  expect((await query(page)).max_open).toBe("18");
+});
+
+test("the errors of another program's TOML do not show its values", async ({ page }) => {
+  await open(page);
+  await drop(page, "app.toml", 'password = "hunter2"\ndatabase = "orders-db"\n');
+  await expect(page.locator(".refusal")).toContainText("password: unknown key");
+  await expect(page.locator("#import-report")).not.toContainText(SECRETS);
+  await drop(page, "app.toml", "password = hunter2\n");
+  await expect(page.locator(".refusal")).toContainText("line 1");
+  await expect(page.locator("#import-report")).not.toContainText(SECRETS);
 });
 
 test("a dropped export is previewed and becomes an editable shape", async ({ page }) => {

@@ -1,6 +1,6 @@
 import { request, type RequestListener } from "node:http";
 
-import type { Page } from "@playwright/test";
+import type { Page, Route } from "@playwright/test";
 
 import {
   SATURATED,
@@ -42,6 +42,32 @@ test("the link, the config and a summary are copied with the latest scenario", a
   expect(markdown).toContain(code.trim());
 });
 
+for (const button of ["Copy", "Copy Markdown"]) {
+  test(`${button} waits for the answer that is being planned`, async ({ page, context, site }) => {
+    await context.grantPermissions(["clipboard-read", "clipboard-write"]);
+    const held: Route[] = [];
+    await page.route("**/planner_bg.wasm", (route) => void held.push(route));
+    await open(page, STEADY);
+    await field(page, "rps").fill("4000");
+    const copy = page.locator("button.copy:visible", { hasText: new RegExp(`^${button}(?! )`) });
+    await copy.first().click();
+    await expect(copy.first()).toContainText("Planning…");
+    await held[0]?.continue();
+    await expect(copy.first()).toContainText("Copied");
+    expect(await page.evaluate(() => navigator.clipboard.readText())).toContain(
+      `${site}${STEADY}0`,
+    );
+  });
+}
+
+test("the config of a stale answer is not copied", async ({ page }) => {
+  await open(page, STEADY);
+  await field(page, "rps").fill("many");
+  const copy = page.locator(".forms .copy:visible");
+  await copy.click();
+  await expect(copy).toContainText("Not copied");
+});
+
 test("the title and the preview give the verdict", async ({ page }) => {
   await open(page, SATURATED);
   const { headline } = await planOf(page);
@@ -66,9 +92,7 @@ test("assets are compressed and immutable, and a first visit is under 400 kB", a
     "cache-control": expect.stringContaining("immutable"),
   });
   expect([...urls].filter((url) => /readers|planner/.test(url))).toEqual([]);
-  // Over plain HTTP, a browser asks only for gzip.
-  expect(await wireSize(urls, "br")).toBeLessThan(400_000);
-  expect(await wireSize(urls, "gzip")).toBeLessThan(400_000);
+  expect(await wireSize(urls)).toBeLessThan(400_000);
 });
 
 test("the page works under a path prefix that the server does not know", async ({ page, site }) => {

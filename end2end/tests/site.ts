@@ -129,11 +129,11 @@ export const SATURATED = `${STEADY}&max_open=2`;
 export const INFEASIBLE = "?v=1&replicas=20&max_connections=100&latency_p50=40ms&rps=3000";
 export const SERVICES = "?v=1&max_connections=300&web.replicas=4&web.rps=900&jobs.rps=20";
 
-/** The bytes that these URLs take to arrive, headers included. */
-export async function wireSize(urls: Set<string>, encoding: string): Promise<number> {
+/** The bytes that these URLs take to arrive with Brotli, headers included. */
+export async function wireSize(urls: Set<string>): Promise<number> {
   const sizeOf = (url: string) =>
     new Promise<number>((resolve) => {
-      get(url, { agent: false, headers: { "accept-encoding": encoding } }, (response) => {
+      get(url, { agent: false, headers: { "accept-encoding": "br" } }, (response) => {
         const { socket } = response;
         response.resume().on("end", () => resolve(socket.bytesRead));
       });

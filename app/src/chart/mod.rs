@@ -29,7 +29,7 @@ fn draw(chart: &Chart, values: &Values) -> Drawing {
     }
 }
 
-/// A figure lives as long as the list of charts stays the same, so it keeps its open table.
+/// A figure lives as long as its chart is in the list, so it keeps its open table.
 pub fn figures(state: State) -> AnyView {
     let ids = Memo::new(move |_| {
         state.charts.read().value.iter().map(|c| c.id.clone()).collect::<Vec<_>>()
@@ -41,7 +41,7 @@ pub fn figures(state: State) -> AnyView {
             aria-busy=move || (state.is_charting() && !state.is_stale()).to_string()
         >
             <h3>"Charts"</h3>
-            <div>{move || ids.get().into_iter().map(|id| untrack(|| figure(state, id))).collect_view()}</div>
+            <div><For each=move || ids.get() key=String::clone children=move |id| untrack(|| figure(state, id)) /></div>
         </section>
     }
     .erased()

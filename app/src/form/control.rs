@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use model::scenario::{Choice, Field, Group, Kind};
+use model::words::excerpt;
 
 use super::{field_id, picker};
 use crate::draft::key_of;
@@ -23,8 +24,8 @@ pub struct Shown {
     /// What an empty box stands for.
     pub placeholder: String,
     pub error: Option<String>,
-    setting_name: Option<&'static str>,
-    is_shared: bool,
+    /// What stands beside the label.
+    aside: Option<String>,
     is_hidden: bool,
 }
 
@@ -33,7 +34,7 @@ impl Shown {
         let (draft, scope) = (state.draft.read(), state.scope.read());
         let (typed, service) = (&draft.typed, scope.as_deref());
         let key = key_of(field, service);
-        let text = typed.get(&key).unwrap_or_default().to_owned();
+        let text = draft.text(&key);
         let placeholder = if text.is_empty() {
             field.placeholder(typed, service)
         } else {
@@ -41,9 +42,11 @@ impl Shown {
             field.placeholder(&others, service)
         };
         let error = state.errors.read().iter().find(|e| e.key == key).map(|e| e.message.clone());
+        let is_shared = service.is_some() && field.group == Group::Database;
+        let aside = field.setting_name(typed, service).or(is_shared.then_some("shared"));
+        let pool_rate = || Some(format!("{} per pool", excerpt(draft.pool_rate(&key)?)));
         Self {
-            setting_name: field.setting_name(typed, service),
-            is_shared: service.is_some() && field.group == Group::Database,
+            aside: aside.map(str::to_owned).or_else(pool_rate),
             is_hidden: text.is_empty() && error.is_none() && !field.applies(typed, service),
             key,
             text,
@@ -83,10 +86,7 @@ pub fn field(state: State, field: &'static Field) -> AnyView {
         Kind::Rates => ("field wide", text_area(control)),
         _ => ("field", text_box(control)),
     };
-    let aside = move || {
-        let shown = shown.read();
-        shown.setting_name.or(shown.is_shared.then_some("shared"))
-    };
+    let aside = move || shown.read().aside.clone();
     view! {
         <div class=class hidden=move || shown.read().is_hidden>
             <label for=control.id()>{field.label}" "<code>{aside}</code></label>
@@ -152,7 +152,8 @@ pub fn select(control: Control, choices: fn() -> Vec<Choice>) -> AnyView {
         let default = default.map_or(placeholder.clone(), |c| format!("{} (default)", c.label));
         let mut options = vec![(String::new(), default)];
         options.extend(choices.iter().map(|c| (c.id.to_owned(), c.label.to_owned())));
-        let chosen = options.iter().position(|(id, _)| id.eq_ignore_ascii_case(text.trim()));
+        let text = control.field.canonical(&text).unwrap_or(text);
+        let chosen = options.iter().position(|(id, _)| *id == text);
         let chosen = chosen.unwrap_or_else(|| {
             options.push((text.clone(), text));
             options.len() - 1

@@ -6,7 +6,9 @@ mod services;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use model::scenario::{FIELDS, Field, Group, Shown, VERSION, unqualified};
+use model::scenario::{
+    FIELDS, Field, Group, POOL_RATE, Shown, VERSION, field_of, qualified, unqualified,
+};
 
 use crate::draft::key_of;
 use crate::erase::Erase;
@@ -89,11 +91,16 @@ fn folded_group(state: State, group: Group) -> Option<AnyView> {
 /// What a form needs to submit: a button, and the keys of the services that it does not show.
 fn unscripted(state: State) -> AnyView {
     let scope = state.scope.get_untracked();
-    let shown: Vec<_> = FIELDS.iter().map(|field| key_of(field, scope.as_deref())).collect();
-    let has_box = |key: &str| Field::find(unqualified(key).1).is_some();
+    let mut shown: Vec<_> = FIELDS.iter().map(|field| key_of(field, scope.as_deref())).collect();
+    // The rate's box holds what a rate for each pool adds up to.
+    shown.push(qualified(scope.as_deref(), POOL_RATE));
+    let is_kept = |key: &str| match unqualified(key) {
+        (Some(_), "v") => true,
+        (_, key) => field_of(key).is_some(),
+    };
     let inputs = state.draft.read_untracked().inputs();
     let others = (inputs.iter())
-        .filter(|(key, _)| has_box(key) && !shown.iter().any(|other| other == key))
+        .filter(|(key, _)| is_kept(key) && !shown.iter().any(|other| other == key))
         .map(|(key, text)| view! { <input type="hidden" name=key.to_owned() value=text.to_owned() /> });
     view! {
         <div class="submit">

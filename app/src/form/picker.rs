@@ -2,8 +2,8 @@
 
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
-use model::presets::{self, DATABASES, Database};
-use model::scenario::Choice;
+use model::presets::{self, Database};
+use model::scenario::{Choice, search_databases};
 use model::words::count;
 
 use super::control::{Control, select};
@@ -24,7 +24,11 @@ pub fn database(control: Control, choices: fn() -> Vec<Choice>) -> AnyView {
 }
 
 fn chosen(control: Control) -> Option<&'static Database> {
-    presets::database(&control.shown.read().text.trim().to_ascii_lowercase())
+    named(control, &control.shown.read().text)
+}
+
+fn named(control: Control, name: &str) -> Option<&'static Database> {
+    presets::database(&control.field.canonical(name)?)
 }
 
 fn provenance(database: &'static Database) -> AnyView {
@@ -42,51 +46,84 @@ fn provenance(database: &'static Database) -> AnyView {
     view! { <p class="provenance"><strong>{limit}</strong>{check}{source}</p> }.erased()
 }
 
-/// The presets that hold every word of the search, in any order.
-fn matches(search: &str) -> Vec<&'static Database> {
-    let search = search.to_ascii_lowercase();
-    let fits = |database: &&Database| {
-        let known = format!("{} {}", database.id, database.label.to_ascii_lowercase());
-        search.split([' ', ',']).all(|word| known.contains(word))
-    };
-    DATABASES.iter().filter(fits).collect()
-}
-
 #[derive(Clone, Copy)]
 struct Search {
     control: Control,
-    /// The list is open while there is one.
+    is_open: RwSignal<bool>,
+    /// What was typed since the last choice.
     words: RwSignal<Option<String>>,
     found: Memo<Vec<&'static str>>,
-    active: RwSignal<usize>,
+    /// The option that Enter takes.
+    active: RwSignal<Option<usize>>,
 }
 
 impl Search {
-    fn open(self, words: String) {
-        self.words.set(Some(words));
-        self.active.set(0);
+    fn new(control: Control) -> Self {
+        let (is_open, words) = (RwSignal::new(false), RwSignal::new(None::<String>));
+        // The preset that the box names comes first, so that Enter keeps it.
+        let found = Memo::new(move |_| {
+            if !is_open.get() {
+                return Vec::new();
+            }
+            let words = words.get();
+            let first = words.as_ref().map_or_else(|| chosen(control), |name| named(control, name));
+            let first = first.map(|database| database.id);
+            let matches = search_databases(&words.unwrap_or_default()).into_iter().map(|d| d.id);
+            first.into_iter().chain(matches.filter(|id| Some(*id) != first)).collect()
+        });
+        Self { control, is_open, words, found, active: RwSignal::new(None) }
     }
 
-    fn pick(self, id: &str) {
-        self.control.set(id);
+    fn open(self) {
+        self.is_open.set(true);
+        self.active.set(chosen(self.control).map(|_| 0));
+    }
+
+    fn type_in(self, words: String) {
+        let is_blank = words.trim().is_empty();
+        if is_blank {
+            self.control.set("");
+        }
+        self.is_open.set(true);
+        self.words.set(Some(words));
+        self.active.set((!is_blank).then_some(0));
+    }
+
+    fn pick(self, text: &str) {
+        self.control.set(text);
+        self.close();
+    }
+
+    fn close(self) {
+        self.is_open.set(false);
         self.words.set(None);
     }
 
+    /// Takes the one preset that the words mean. Other words stay in the box, as a bad value.
+    fn leave(self) {
+        let Some(words) = self.words.get() else { return self.close() };
+        let only = if let [only] = self.found.get()[..] { Some(only) } else { None };
+        let meant = named(self.control, &words).map(|database| database.id).or(only);
+        self.pick(meant.unwrap_or(&words));
+    }
+
     fn press(self, event: &KeyboardEvent) {
-        let (is_open, active) = (self.words.get().is_some(), self.active.get());
+        let (is_open, active) = (self.is_open.get(), self.active.get());
         let last = self.found.read().len().min(LISTED).saturating_sub(1);
-        match event.key().as_str() {
-            "ArrowDown" if !is_open => self.open(String::new()),
-            "ArrowDown" => self.active.set((active + 1).min(last)),
-            "ArrowUp" if is_open => self.active.set(active.saturating_sub(1)),
-            "Escape" if is_open => self.words.set(None),
-            "Enter" if is_open => {
-                self.found.get().get(active).into_iter().for_each(|id| self.pick(id))
-            }
+        let option = active.and_then(|index| self.found.read().get(index).copied());
+        match (event.key().as_str(), option) {
+            ("ArrowDown", _) if !is_open => self.open(),
+            ("ArrowDown", _) => self.active.set(Some(active.map_or(0, |at| (at + 1).min(last)))),
+            ("ArrowUp", _) if is_open => self.active.set(active.map(|at| at.saturating_sub(1))),
+            ("Escape", _) if is_open => self.close(),
+            ("Enter", Some(id)) => self.pick(id),
+            ("Enter", None) => self.leave(),
+            // Only the arrows lead past the first option, so that one was chosen.
+            ("Tab", Some(id)) if active > Some(0) => return self.pick(id),
             _ => return,
         }
         event.prevent_default();
-        browser::scroll_to_option(&option_id(self.active.get()));
+        browser::scroll_to_option(&option_id(self.active.get().unwrap_or(0)));
     }
 }
 
@@ -95,24 +132,16 @@ fn option_id(index: usize) -> String {
 }
 
 fn search(control: Control) -> AnyView {
-    let words = RwSignal::new(None::<String>);
-    let found = Memo::new(move |_| {
-        words.get().iter().flat_map(|words| matches(words)).map(|database| database.id).collect()
-    });
-    let search = Search { control, words, found, active: RwSignal::new(0) };
+    let search = Search::new(control);
+    let Search { is_open, words, found, active, .. } = search;
     let label = move || {
         chosen(control).map_or_else(|| control.shown.read().text.clone(), |d| d.label.to_owned())
     };
     let has_matches = move || !found.read().is_empty();
-    let type_in = move |event| {
-        let text = event_target_value(&event);
-        if text.is_empty() {
-            control.set("");
-        }
-        search.open(text);
-    };
     let remark = move || match found.read().len() {
-        0 if words.read().is_some() => Some("No preset matches. Type the limit below.".to_owned()),
+        0 if is_open.get() => {
+            Some("No preset matches. Clear this box, and type the limit below.".to_owned())
+        }
         all if all > LISTED => Some(format!("{} more: type to narrow the list.", all - LISTED)),
         _ => None,
     };
@@ -127,17 +156,17 @@ fn search(control: Control) -> AnyView {
                 aria-autocomplete="list"
                 aria-controls="database-options"
                 aria-expanded=move || has_matches().to_string()
-                aria-activedescendant=move || has_matches().then(|| option_id(search.active.get()))
+                aria-activedescendant=move || active.get().filter(|_| has_matches()).map(option_id)
                 aria-describedby=control.described_by()
                 aria-invalid=move || control.invalid()
-                on:click=move |_| if words.get().is_none() { search.open(String::new()) }
-                on:input=type_in
+                on:click=move |_| if !is_open.get() { search.open(); browser::reveal(&control.id()) }
+                on:input=move |event| search.type_in(event_target_value(&event))
                 on:keydown=move |event| search.press(&event)
-                on:blur=move |_| words.set(None)
+                on:blur=move |_| search.leave()
             />
             <div
                 class="options"
-                hidden=move || words.read().is_none()
+                hidden=move || !is_open.get()
                 on:mousedown=|event| event.prevent_default()
             >
                 <ul
@@ -165,7 +194,7 @@ fn options(search: Search) -> AnyView {
             <li
                 id=option_id(index)
                 role="option"
-                aria-selected=(index == active).to_string()
+                aria-selected=(Some(index) == active).to_string()
                 data-id=database.id
             >
                 <span>{database.label}</span>

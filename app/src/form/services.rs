@@ -61,25 +61,33 @@ fn tab(state: State, service: Option<String>) -> AnyView {
 
 fn name_editor(state: State) -> AnyView {
     let error = RwSignal::new(None);
+    let refused_text = RwSignal::new(None::<String>);
+    // Each keystroke renames. A refused name goes back to this one, not to the keystroke before.
+    let name_before_typing = StoredValue::new(None::<String>);
     let rename = move |event| {
         let (old, new) = (state.scope.get().unwrap_or_default(), event_target_value(&event));
-        let mut outcome = Ok(());
-        state.change(Some(NAME_BOX), |draft| outcome = draft.rename_service(&old, &new));
-        if outcome.is_ok() {
-            state.scope.set(Some(new));
-        }
-        error.set(outcome.err());
+        let original = name_before_typing.write_value().get_or_insert_with(|| old.clone()).clone();
+        let refusal = state.draft.read().refusal_of_name(&old, &new);
+        let name = if refusal.is_some() { original } else { new.clone() };
+        state.change(Some(NAME_BOX), |draft| draft.rename_service(&old, &name));
+        refused_text.set(refusal.is_some().then_some(new));
+        error.set(refusal.map(|refusal| format!("{refusal}; the name stays {name}")));
+        state.scope.set(Some(name));
     };
+    let stop_typing = move || {
+        name_before_typing.set_value(None);
+        refused_text.set(None);
+    };
+    Effect::new(move || {
+        state.replaced.track();
+        stop_typing();
+        error.set(None);
+    });
     let remove = move |_| {
         let mut draft = state.draft.get();
         draft.remove_service(&state.scope.get().unwrap_or_default());
         state.replace(draft);
         browser::reveal("add-service");
-    };
-    // A refused name is not kept.
-    let restore = move |_| {
-        error.set(None);
-        state.scope.notify();
     };
     view! {
         <div class="service-name scripted" hidden=move || state.scope.read().is_none()>
@@ -88,11 +96,11 @@ fn name_editor(state: State) -> AnyView {
                 type="text"
                 id=NAME_BOX
                 autocapitalize="off"
-                prop:value=move || state.scope.get().unwrap_or_default()
+                prop:value=move || refused_text.get().or(state.scope.get()).unwrap_or_default()
                 aria-describedby="service-name-error"
-                aria-invalid=move || error.get().map(|_| "true")
+                aria-invalid=move || refused_text.get().map(|_| "true")
                 on:input=rename
-                on:blur=restore
+                on:blur=move |_| stop_typing()
             />
             <button type="button" class="quiet" on:click=remove>"Remove"</button>
             <p class="field-error" id="service-name-error">{move || error.get()}</p>

@@ -5,13 +5,12 @@ mod report;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use model::Inputs;
-use readers::{Diagnosis, Fill, ImportError, Traffic, check_size};
+use readers::{Action, Diagnosis, Edit, Fill, ImportError, Traffic, check_size};
 use serde::de::DeserializeOwned;
 
 use crate::browser::{self, Reply, Source};
 use crate::draft::Draft;
 use crate::erase::Erase;
-use crate::examples::{BLANK, EXAMPLES};
 use crate::state::State;
 
 const NOT_LOADED: &str =
@@ -54,6 +53,7 @@ enum Outcome {
 struct Filled {
     before: Draft,
     after: Draft,
+    edits: Vec<Edit>,
     message: &'static str,
 }
 
@@ -113,7 +113,11 @@ impl Importer {
             self.filled.set(None);
             // Opening a file is itself the request to use it.
             if let Some(Outcome::Scenario(inputs)) = &outcome {
-                self.replace_form(Draft::new(inputs.clone()), "The scenario is in the form.");
+                self.replace_form(
+                    Draft::new(inputs.clone()),
+                    Vec::new(),
+                    "The scenario is in the form.",
+                );
             }
             self.outcome.set(outcome);
             self.is_reading.set(false);
@@ -133,24 +137,51 @@ impl Importer {
         })
     }
 
-    /// An example's invented numbers must not mix with real ones.
-    fn fill(self, fills: &[Fill]) {
-        let link = self.state.link.get_untracked();
-        let is_example = EXAMPLES.iter().any(|example| link.as_deref() == Some(example.link));
-        let (mut draft, service, message) = if is_example {
-            (Draft::new(Inputs::from_query(BLANK)), None, "Filled in, in place of the example.")
-        } else {
-            let (draft, scope) = (self.state.draft, self.state.scope);
-            (draft.get_untracked(), scope.get_untracked(), "Filled in, beside your other values.")
-        };
-        Fill::apply(fills, &mut draft.typed, service.as_deref());
-        self.replace_form(draft, message);
+    fn fills(self) -> Vec<Fill> {
+        match &*self.outcome.read() {
+            Some(
+                Outcome::Diagnosis(Diagnosis { fill, .. }) | Outcome::Traffic(Traffic { fill, .. }),
+            ) => fill.clone(),
+            _ => Vec::new(),
+        }
     }
 
-    fn replace_form(self, after: Draft, message: &'static str) {
+    /// The form once filled, and every edit that leads there. An example's invented numbers must
+    /// not mix with real ones.
+    fn fill_of(self, before: &Draft) -> (Draft, Vec<Edit>) {
+        let (fills, shown) = (self.fills(), self.state.scope.get());
+        if fills.is_empty() {
+            return (before.clone(), Vec::new());
+        }
+        let mut after = before.without_example(shown.as_deref());
+        let service = shown.filter(|name| after.services.contains(name));
+        let mut edits = Fill::edits(&fills, &after.typed, service.as_deref());
+        edits.iter().for_each(|edit| edit.apply(&mut after.typed));
+        let cleared = before.example_keys.iter().filter(|key| after.typed.get(key).is_none());
+        let reason = "the example's invented value".to_owned();
+        edits.extend(cleared.map(|key| Edit {
+            key: key.clone(),
+            action: Action::Clear,
+            reason: reason.clone(),
+        }));
+        (after, edits)
+    }
+
+    fn fill(self) {
+        let before = self.state.draft.get();
+        let message = if before.example_keys.is_empty() {
+            "Filled in, beside your other values."
+        } else {
+            "Filled in, in place of the example."
+        };
+        let (after, edits) = self.fill_of(&before);
+        self.replace_form(after, edits, message);
+    }
+
+    fn replace_form(self, after: Draft, edits: Vec<Edit>, message: &'static str) {
         let before = self.state.draft.get_untracked();
         self.state.replace(after.clone());
-        self.filled.set(Some(Filled { before, after, message }));
+        self.filled.set(Some(Filled { before, after, edits, message }));
     }
 
     /// The last fill, unless the form has been edited since: undoing would lose those edits.

@@ -2,9 +2,9 @@
 
 use leptos::prelude::*;
 use model::plan::{Axis, Chart, Form, Point, Role, Series, Unit};
-use model::scenario::Field;
+use model::scenario::{POOL_RATE, field_of, unqualified};
 use model::words::{counted, excerpt};
-use readers::{Diagnosis, Fill, ImportError, NextStep, Question, Traffic};
+use readers::{Action, Diagnosis, Edit, ImportError, NextStep, Question, Traffic};
 
 use super::{Importer, Outcome};
 use crate::chart;
@@ -13,8 +13,8 @@ use crate::widgets::{clicked, copy_button, finding, section, table};
 
 pub fn report(importer: Importer) -> AnyView {
     let body = move || match importer.outcome.get() {
-        Some(Outcome::Diagnosis(found)) => diagnosis(found),
-        Some(Outcome::Traffic(found)) => traffic(found),
+        Some(Outcome::Diagnosis(found)) => diagnosis(importer, found),
+        Some(Outcome::Traffic(found)) => traffic(importer, found),
         Some(Outcome::Scenario(inputs)) => {
             let services = counted(inputs.service_names().len().max(1) as u64, "service");
             view! { <h2>{format!("A scenario with {services}.")}</h2> }.erased()
@@ -60,14 +60,14 @@ fn refusal(error: ImportError) -> AnyView {
     .erased()
 }
 
-fn diagnosis(found: Diagnosis) -> AnyView {
+fn diagnosis(importer: Importer, found: Diagnosis) -> AnyView {
     let readings = found.understood.into_iter().map(|r| vec![r.line.to_string(), r.what, r.detail]);
     view! {
         <h2>{found.headline}</h2>
         {found.findings.iter().map(finding).collect_view()}
         {section("next", "What to check next", found.next.into_iter().map(next_step).collect())}
         {listing("What was understood", ["Line", "What", "Values"], readings.collect())}
-        {offer(found.fill, found.notes, found.questions)}
+        {offer(importer, found.notes, found.questions)}
     }
     .erased()
 }
@@ -84,12 +84,12 @@ fn next_step(NextStep { text, command }: NextStep) -> AnyView {
     view! { <p>{text}</p>{command} }.erased()
 }
 
-fn traffic(found: Traffic) -> AnyView {
+fn traffic(importer: Importer, found: Traffic) -> AnyView {
     let preview = chart::picture(&preview(&found));
     view! {
         <h2>{found.headline}</h2>
         {preview}
-        {offer(found.fill, found.notes, found.questions)}
+        {offer(importer, found.notes, found.questions)}
     }
     .erased()
 }
@@ -125,37 +125,45 @@ fn listing(title: &str, columns: [&str; 3], rows: Vec<Vec<String>>) -> AnyView {
     section("listing", title, body.into_iter().collect())
 }
 
-fn offer(fill: Vec<Fill>, notes: Vec<String>, questions: Vec<Question>) -> AnyView {
-    let rows = fill.iter().map(|Fill { key, value, source, .. }| {
-        let label = Field::find(key).map_or(key.as_str(), |field| field.label);
-        vec![label.to_owned(), excerpt(value), source.clone()]
+fn offer(importer: Importer, notes: Vec<String>, questions: Vec<Question>) -> AnyView {
+    let edits = Memo::new(move |_| match importer.undoable() {
+        Some(filled) => filled.edits,
+        None => importer.fill_of(&importer.state.draft.get()).1,
     });
+    let rows = move || edits.read().iter().map(edit_row).collect();
     view! {
-        {listing("For the form", ["Field", "Value", "From"], rows.collect())}
+        {move || listing("For the form", ["Field", "Value", "From"], rows())}
         {notes.into_iter().map(|note| view! { <p class="note">{note}</p> }).collect_view()}
         {questions.into_iter().map(question).collect_view()}
     }
     .erased()
 }
 
+fn edit_row(Edit { key, action, reason }: &Edit) -> Vec<String> {
+    let (service, key) = unqualified(key);
+    let label = field_of(key).map_or(key, |field| field.label);
+    let per_pool = if key == POOL_RATE { ", per pool" } else { "" };
+    let service = service.map(|name| format!("{name}: ")).unwrap_or_default();
+    let value = match action {
+        Action::Set(value) => excerpt(value),
+        Action::Clear => "cleared".to_owned(),
+        Action::Keep => "left as it is".to_owned(),
+    };
+    vec![format!("{service}{label}{per_pool}"), value, reason.clone()]
+}
+
 /// One button fills and undoes, so the focus stays on it.
 fn fill_button(importer: Importer) -> AnyView {
-    let fill = move || match &*importer.outcome.read() {
-        Some(
-            Outcome::Diagnosis(Diagnosis { fill, .. }) | Outcome::Traffic(Traffic { fill, .. }),
-        ) => fill.clone(),
-        _ => Vec::new(),
-    };
     let act = move |_| match importer.undoable() {
         Some(filled) => {
             importer.filled.set(None);
             importer.state.replace(filled.before);
         }
-        None => importer.fill(&fill()),
+        None => importer.fill(),
     };
     let can_undo = move || importer.undoable().is_some();
     view! {
-        <p class="fill" hidden=move || fill().is_empty() && !can_undo()>
+        <p class="fill" hidden=move || importer.fills().is_empty() && !can_undo()>
             <button type="button" class:primary=move || !can_undo() on:click=act>
                 {move || if can_undo() { "Undo" } else { "Fill the form" }}
             </button>
