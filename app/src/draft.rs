@@ -135,7 +135,7 @@ impl Draft {
             return Some(format!("expected {}", accepted_names()));
         }
         let is_taken = old != new && self.services.iter().any(|name| name == new);
-        is_taken.then(|| "another service has this name".to_owned())
+        is_taken.then(|| format!("another service is named {new}"))
     }
 
     pub fn rename_service(&mut self, old: &str, new: &str) {

@@ -1,3 +1,5 @@
+import type { Route } from "@playwright/test";
+
 import {
   SATURATED,
   STEADY,
@@ -100,4 +102,16 @@ test("an open table stays with its chart when others are added", async ({ page }
   await expect(page.locator("#answer [data-chart]")).not.toHaveCount(before);
   await expect(chart.getByRole("table")).toBeVisible();
   await expect(page.locator("[data-chart] details[open]")).toHaveCount(1);
+});
+
+test("a table that was opened before the scripts arrived stays filled", async ({ page }) => {
+  const held: Route[] = [];
+  await page.route("**/page_bg.wasm", (route) => void held.push(route));
+  await page.goto(`./${STEADY}`, { waitUntil: "commit" });
+  const chart = page.locator("#answer [data-chart]").first();
+  await chart.getByText("Table", { exact: true }).click();
+  await expect.poll(() => held.length).toBe(1);
+  await held[0]?.continue();
+  await expect(page.locator(".page.live")).toBeAttached();
+  await expect(chart.getByRole("table")).toBeVisible();
 });

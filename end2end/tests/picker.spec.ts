@@ -53,6 +53,8 @@ test("leaving the picker takes the preset that was named, and keeps other text",
   await page.keyboard.press("Tab");
   await expect(field(page, "database")).toHaveValue("aurora");
   await expect(page.getByText("This answer is stale")).toBeVisible();
+  await field(page, "database").click();
+  await expect(page.getByRole("listbox").getByRole("option").first()).toContainText("Aurora");
 });
 
 test("Enter keeps the choice of a filled picker, and chooses none in an emptied one", async ({

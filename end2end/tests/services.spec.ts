@@ -19,7 +19,7 @@ test("services are added, renamed, edited and removed", async ({ page }) => {
   await expect(page.locator("[data-chart=services]")).toBeVisible();
 
   await page.getByLabel("Name", { exact: true }).fill("web");
-  await expect(page.getByText("another service has this name")).toBeVisible();
+  await expect(page.getByText("another service is named web")).toBeVisible();
   await page.getByRole("button", { name: "Remove" }).click();
   expect(await linkOf(page)).toBe(STEADY.replace("=400&", "=250&"));
 });

@@ -11,7 +11,7 @@ mod values;
 
 use leptos::ev::{KeyboardEvent, PointerEvent};
 use leptos::prelude::*;
-use leptos::web_sys::{Element, HtmlDetailsElement};
+use leptos::web_sys::Element;
 use model::plan::{Chart, Form};
 
 use crate::erase::Erase;
@@ -87,13 +87,16 @@ fn figure(state: State, id: String) -> AnyView {
             table(&chart.title, &values.columns, &values.rows)
         })
     };
-    let toggle = move |event| is_open.set(event_target::<HtmlDetailsElement>(&event).open());
+    let details = NodeRef::<leptos::html::Details>::new();
+    let follow_details = move || is_open.set(details.get().is_some_and(|details| details.open()));
+    // It may have been opened before the scripts arrived.
+    Effect::new(follow_details);
     view! {
         <figure class="chart" data-chart=name>
             <figcaption>{move || heading(&figure.read().chart, &state.charts.read().link)}</figcaption>
             {plot(figure)}
             {move || key(&figure.read().chart)}
-            <details on:toggle=toggle><summary>"Table"</summary>{rows}</details>
+            <details node_ref=details on:toggle=move |_| follow_details()><summary>"Table"</summary>{rows}</details>
         </figure>
     }
     .erased()

@@ -75,8 +75,12 @@ impl Search {
     }
 
     fn open(self) {
+        let (text, is_chosen) =
+            (self.control.shown.read().text.clone(), chosen(self.control).is_some());
         self.is_open.set(true);
-        self.active.set(chosen(self.control).map(|_| 0));
+        // Words that were left in the box are still the search.
+        self.words.set((!is_chosen && !text.is_empty()).then_some(text));
+        self.active.set(is_chosen.then_some(0));
     }
 
     fn type_in(self, words: String) {
