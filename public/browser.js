@@ -44,7 +44,9 @@ class Lane {
 
   #start() {
     return (this.#worker ??= compiled(this.#name).then((module) => {
-      const worker = new Worker(new URL("worker.js", import.meta.url), { type: "module" });
+      const worker = new Worker(new URL("worker.js", import.meta.url), {
+        type: "module",
+      });
       worker.onerror = () => this.#discard(worker);
       worker.postMessage({ name: this.#name, module });
       return worker;
@@ -104,7 +106,11 @@ const readers = new Lane("readers");
  */
 export function ask(task, query, source) {
   return new Promise((resolve, reject) => {
-    void (planners[task] ?? readers).add({ message: { task, query, source }, resolve, reject });
+    void (planners[task] ?? readers).add({
+      message: { task, query, source },
+      resolve,
+      reject,
+    });
   });
 }
 
@@ -197,9 +203,16 @@ export function scrollToOption(id) {
   document.getElementById(id)?.scrollIntoView({ block: "nearest" });
 }
 
+/** @param {File[]} files */
+function joined(files) {
+  const parts = new URLSearchParams(files.map(({ size, name }) => ["file", `${size}:${name}`]));
+  const names = files.map(({ name }) => name).join(", ");
+  return Object.assign(new File(files, names), { parts: parts.toString() });
+}
+
 /** @param {string} text */
 export function pasted(text) {
-  return new File([text], "");
+  return joined([new File([text], "")]);
 }
 
 /** @param {(source: File) => void} take */
@@ -213,14 +226,14 @@ export function onSource(take) {
   addEventListener("dragleave", () => classList.remove("dropping"));
   addEventListener("drop", (event) => {
     classList.remove("dropping");
-    const file = event.dataTransfer?.files[0];
-    if (!file) return;
+    const files = [...(event.dataTransfer?.files ?? [])];
+    if (files.length === 0) return;
     event.preventDefault();
-    take(file);
+    take(joined(files));
   });
   addEventListener("change", ({ target }) => {
     if (!(target instanceof HTMLInputElement && target.files?.[0])) return;
-    take(target.files[0]);
+    take(joined([...target.files]));
     // Choosing the same file again is then a change too.
     target.value = "";
   });

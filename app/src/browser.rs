@@ -7,13 +7,16 @@ use crate::draft::Draft;
 
 #[wasm_bindgen(raw_module = "./browser.js")]
 extern "C" {
-    /// A paste or a file. Only a worker reads its bytes.
+    /// A paste or some files, end to end. Only a worker reads the bytes.
     #[derive(Clone)]
     pub type Source;
     #[wasm_bindgen(method, getter)]
     pub fn name(this: &Source) -> String;
     #[wasm_bindgen(method, getter)]
     pub fn size(this: &Source) -> f64;
+    /// A query that gives the size and name of each file.
+    #[wasm_bindgen(method, getter)]
+    pub fn parts(this: &Source) -> String;
     #[wasm_bindgen(js_name = pasted)]
     pub fn source_of(text: &str) -> Source;
 
@@ -78,7 +81,7 @@ pub fn copy_answer(click: &leptos::ev::MouseEvent, text: impl FnOnce() -> String
     copy_when_answered(click, Closure::once_into_js(text));
 }
 
-/// Calls back with a file that was dropped or chosen, or a paste too large for its box.
+/// Calls back with the files that were dropped or chosen, or a paste too large for its box.
 pub fn on_source(callback: impl Fn(Source) + 'static) {
     listen_for_sources(Closure::<dyn Fn(Source)>::new(callback).into_js_value());
 }

@@ -14,6 +14,8 @@ COMMANDS = {
     "measure": ("lab.experiments.command", "measure real software again, and store the results"),
     "report": ("lab.report.command", "rebuild the tables and the chart of docs/validation.md"),
     "samples": ("lab.samples.command", "make a real pool misbehave, and check its diagnosis"),
+    "gate": ("lab.gate.command", "check the gate on the real output of Helm and Kustomize"),
+    "probe": ("lab.probe.command", "check the probe against real databases under a known load"),
     "ci": ("lab.ci", "replay one short case"),
     "config": ("lab.config.command", "load the generated config into the real libraries"),
     "lint": ("lab.lint", "lint and type-check the lab's code in every language"),

@@ -59,7 +59,11 @@ test("a paste shows what was understood and where, fills the form, and is undone
   expect((await query(page)).max_open).toBeUndefined();
   await fill(page);
   await expect(field(page, "max_open")).toBeVisible();
-  expect(await query(page)).toMatchObject({ library: "hikari", max_open: "18", rps: "400" });
+  expect(await query(page)).toMatchObject({
+    library: "hikari",
+    max_open: "18",
+    rps: "400",
+  });
   await page.getByRole("button", { name: "Undo" }).click();
   expect(await linkOf(page)).toBe(STEADY);
 });
@@ -127,8 +131,63 @@ test("a dropped export is previewed and becomes an editable shape", async ({ pag
   await fill(page);
   await expect(field(page, "traffic")).toHaveValue("120,950,300");
   await field(page, "traffic").fill("120,1900,300");
-  expect(await query(page)).toMatchObject({ traffic: "120,1900,300", traffic_step: "1m" });
+  expect(await query(page)).toMatchObject({
+    traffic: "120,1900,300",
+    traffic_step: "1m",
+  });
   expect((await query(page)).rps).toBeUndefined();
+});
+
+test("files are told apart by content, and all that are dropped together are read", async ({
+  page,
+}) => {
+  await open(page, STEADY);
+  const files = {
+    "pods.json": '{"kind":"Deployment","metadata":{"name":"a"},"spec":{"replicas":7}}',
+    "export.txt": TRAFFIC,
+    "application-prod.properties": "spring.datasource.hikari.maximum-pool-size=31",
+    "application.properties": CONFIG,
+  };
+  await page.getByText("Start from a paste or a file").click();
+  await page.getByLabel("Choose files").setInputFiles(
+    Object.entries(files).map(([name, text]) => ({
+      name,
+      mimeType: "text/plain",
+      buffer: Buffer.from(text),
+    })),
+  );
+  await fill(page);
+  expect(await query(page)).toMatchObject({
+    replicas: "7",
+    traffic: "120,950,300",
+    max_open: "31",
+  });
+});
+
+test("a pasted export is traffic, and a pasted limit does not replace the form", async ({
+  page,
+}) => {
+  await open(page, STEADY);
+  await paste(page, TRAFFIC);
+  await expect(page.locator("[data-chart=traffic] .plot svg")).toBeVisible();
+  await page.getByLabel("Paste here").fill("max_connections = 321");
+  await expect(page.locator("#import-report")).toContainText("321");
+  await fill(page);
+  expect(await query(page)).toMatchObject({
+    max_connections: "321",
+    rps: "400",
+  });
+});
+
+test("a diagnosis leads to its drill, and the probe follows the engine", async ({ page }) => {
+  await open(page, STEADY);
+  await page.getByText("Measure the limit, rate and hold time").click();
+  await expect(page.locator(".probe pre")).toContainText("pg_stat_database");
+  await paste(page, "MySqlException: Lock wait timeout exceeded; try restarting transaction");
+  const link = page.getByRole("link", { name: "Fill the form and see it" });
+  await expect(link).toHaveAttribute("href", "#drill-stall");
+  await link.click();
+  await expect(page.locator(".probe pre")).toContainText("performance_schema");
 });
 
 test("an ambiguous file asks, and is read again with the answer", async ({ page }) => {
@@ -136,7 +195,10 @@ test("an ambiguous file asks, and is read again with the answer", async ({ page 
   await drop(page, "export.csv", "Time,rps\n01/02/2026,10\n02/02/2026,20\n03/02/2026,30\n");
   await page.locator(".question").getByRole("button", { name: /day/i }).first().click();
   await fill(page);
-  expect(await query(page)).toMatchObject({ traffic: "10,20,30", traffic_step: "24h" });
+  expect(await query(page)).toMatchObject({
+    traffic: "10,20,30",
+    traffic_step: "24h",
+  });
 });
 
 test("a paste with nothing known in it says what can be read", async ({ page }) => {
@@ -152,7 +214,11 @@ test("a paste too long for the box is read all the same", async ({ page }) => {
     const clipboardData = new DataTransfer();
     clipboardData.setData("text", "INFO served a request\n".repeat(100_000) + text);
     box.dispatchEvent(
-      new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }),
+      new ClipboardEvent("paste", {
+        clipboardData,
+        bubbles: true,
+        cancelable: true,
+      }),
     );
   }, CONFIG);
   await fill(page);

@@ -3,13 +3,14 @@
 use std::time::Instant;
 
 use model::Inputs;
-use readers::{ImportError, MAX_BYTES, diagnose, traffic};
+use readers::{File, ImportError, MAX_BYTES, traffic};
 
 type Reader = fn(&[u8]) -> Result<(), ImportError>;
 /// A name, a reader, what the input starts and ends with, and its pieces by number.
 type Case = (&'static str, Reader, [&'static str; 2], fn(usize) -> String);
 
-const PASTE: Reader = |bytes| diagnose(bytes, &Inputs::default()).map(drop);
+const PASTE: Reader =
+    |bytes| readers::read(&[File { name: "", bytes }], &Inputs::default()).map(drop);
 const TRAFFIC: Reader = |bytes| traffic(bytes, &Inputs::default()).map(drop);
 const BARE: [&str; 2] = ["", ""];
 
@@ -29,6 +30,8 @@ const CASES: &[Case] = &[
         "{{\"log\":\"{} [exec-{n}] HikariPool-1 - Connection is not available, request timed out after 30001ms (total=10, active=10, idle=0, waiting={})\\n\"}}\n", time(n), n % 90)),
     ("Scrape with histograms", PASTE, BARE, |n| format!("http_request_duration_seconds_bucket{{route=\"/r{}\",le=\"0.{}\"}} {n}\n", n / 9 % 500, 1 + n % 9)),
     ("Access log with one error", PASTE, ["", "Too many connections"], |n| format!("{} GET /cart/{n} status=200 size=512 name=cart took=3ms\n", time(n))),
+    ("Kubernetes objects", PASTE, ["kind: Deployment\nspec: {replicas: 2}\n", ""], |n| format!(
+        "---\nkind: ConfigMap\nmetadata:\n  name: settings-{n}\ndata:\n  COLOUR_{n}: {}\n", "blue ".repeat(60))),
     ("Settings on one line", PASTE, BARE, |n| format!("db{}.SetMaxOpenConns({n}) ", n % 7)),
     ("Unclosed metrics on one line", PASTE, BARE, |_| "in_use{".to_owned()),
     ("Short keys", PASTE, ["new Pool(", ""], |n| format!("max={n} idle=2\n")),

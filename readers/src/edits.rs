@@ -1,7 +1,7 @@
 //! What fills do to a form. The list that is shown is the list that is applied.
 
 use model::Inputs;
-use model::scenario::{Field, Group, POOL_RATE, field_of, qualified};
+use model::scenario::{Field, Group, POOL_RATE, VERSION, field_of, qualified};
 
 use crate::Fill;
 
@@ -33,6 +33,13 @@ impl Edit {
 }
 
 impl Fill {
+    /// The relative link to a scenario of these alone.
+    pub fn link(fills: &[Fill]) -> String {
+        let mut inputs: Inputs = [("v", VERSION.to_string())].into_iter().collect();
+        Self::apply(fills, &mut inputs, None);
+        format!("?{}", inputs.to_query())
+    }
+
     /// Makes the [`Fill::edits`].
     pub fn apply(fills: &[Fill], inputs: &mut Inputs, service: Option<&str>) {
         Self::edits(fills, inputs, service).iter().for_each(|edit| edit.apply(inputs));

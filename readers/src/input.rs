@@ -2,19 +2,83 @@
 
 use std::borrow::Cow;
 
-use super::{Answer, Fill, ImportError, ImportOption, Question, check_size};
+use super::{Answer, File, Fill, ImportError, ImportOption, Question, check_size};
 use model::words::count;
 use model::{Inputs, Seconds};
 
 /// The text, with every line ending in a plain newline.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, ImportError> {
     check_size(bytes.len() as u64)?;
+    if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xd0\xcf\x11\xe0") {
+        return Err(ImportError::new("this is a workbook or an archive; save its sheet as CSV"));
+    }
     let text = encoding_rs::UTF_8.decode(bytes).0;
+    if text.contains('\0') {
+        return Err(ImportError::new(
+            "this is not text, or is UTF-16 without a byte-order mark; save it as UTF-8",
+        ));
+    }
     Ok(if text.contains('\r') {
         text.replace("\r\n", "\n").replace('\r', "\n").into()
     } else {
         text
     })
+}
+
+/// Files as one text, whose lines are numbered straight through.
+pub struct Files<'a> {
+    pub text: Cow<'a, str>,
+    /// Each file's name, place in the text and first line.
+    parts: Vec<(&'a str, std::ops::Range<usize>, usize)>,
+}
+
+pub struct TextFile<'a> {
+    pub name: &'a str,
+    pub text: &'a str,
+    pub first_line: usize,
+}
+
+impl<'a> Files<'a> {
+    pub fn decode(files: &[File<'a>]) -> Result<Self, ImportError> {
+        check_size(files.iter().map(|file| file.bytes.len() as u64).sum())?;
+        let (mut all, mut line) = (Self { text: Cow::from(""), parts: Vec::new() }, 1);
+        for file in files {
+            let (text, start) = (decode(file.bytes)?, all.text.len());
+            all.parts.push((file.name, start..start + text.len(), line));
+            line += text.lines().count();
+            all.text += text;
+            if files.len() > 1 && all.text.len() > start && !all.text.ends_with('\n') {
+                all.text += "\n";
+            }
+        }
+        Ok(all)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = TextFile<'_>> {
+        self.parts.iter().map(|(name, range, first_line)| TextFile {
+            name,
+            text: &self.text[range.clone()],
+            first_line: *first_line,
+        })
+    }
+
+    /// `deploy.yaml:12`.
+    pub fn place(&self, line: usize) -> String {
+        let Some(file) = self.iter().take_while(|file| file.first_line <= line).last() else {
+            return String::new();
+        };
+        let own_line = line - file.first_line + 1;
+        // Helm says above each document which template it came from.
+        let template = file
+            .text
+            .lines()
+            .take(own_line)
+            .filter_map(|line| line.strip_prefix("# Source: "))
+            .last();
+        let template =
+            template.map(|path| format!(" ({})", model::words::excerpt(path))).unwrap_or_default();
+        format!("{}:{own_line}{template}", file.name)
+    }
 }
 
 /// Refuses input that has more of something than is read in about a second.
@@ -31,11 +95,11 @@ pub fn at_most(limit: usize, found: usize, things: &str) -> Result<(), ImportErr
 /// A reader's options, with every key known.
 pub struct Options<'a> {
     given: &'a Inputs,
-    known: &'static [ImportOption],
+    known: &'a [ImportOption],
 }
 
 impl<'a> Options<'a> {
-    pub fn new(given: &'a Inputs, known: &'static [ImportOption]) -> Result<Self, ImportError> {
+    pub fn new(given: &'a Inputs, known: &'a [ImportOption]) -> Result<Self, ImportError> {
         let keys: Vec<_> = known.iter().map(|option| option.key).collect();
         if given.iter().any(|(key, _)| !keys.contains(&key)) {
             return Err(ImportError::new(format!("unknown option; expected {}", keys.join(", "))));

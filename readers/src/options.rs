@@ -13,18 +13,36 @@ const fn option(key: &'static str, value: &'static str, help: &'static str) -> I
     ImportOption { key, value, help }
 }
 
+const WORKLOAD: ImportOption =
+    option("workload", "NAME|NUMBER", "Which of several workloads runs the pool");
+const PROFILE: ImportOption = option(
+    "profile",
+    "NAME|NUMBER",
+    "The Spring profile or Rails environment to read; production by default",
+);
+const FALLBACKS: ImportOption = option(
+    "fallbacks",
+    "use|skip",
+    "Whether to take a value that only applies if a variable is unset",
+);
+
+/// For files that stand in for a scenario's keys.
+pub static FROM_OPTIONS: &[ImportOption] = &[
+    option("pool", "NUMBER", "Which of several pools in the files to take"),
+    WORKLOAD,
+    PROFILE,
+    FALLBACKS,
+];
+
 pub static DIAGNOSE_OPTIONS: &[ImportOption] = &[
     option(
         "pool",
         "NUMBER|same",
         "Which of several pools fills the scenario; same reads all samples as one pool's",
     ),
-    option("workload", "NUMBER", "Which of several Kubernetes workloads fills the scenario"),
-    option(
-        "fallbacks",
-        "use|skip",
-        "Whether to fill a value that only applies if a variable is unset",
-    ),
+    WORKLOAD,
+    PROFILE,
+    FALLBACKS,
     option("interval", "DURATION", "The time between samples that carry no timestamps"),
 ];
 

@@ -1,12 +1,20 @@
 //! What was read from a paste or a traffic file, as a report.
 
-use crate::{Action, Diagnosis, Edit, Fill, ImportError, Question, Traffic};
+use crate::{Action, Diagnosis, Edit, Fill, ImportError, Imported, Question, Traffic};
 use model::Inputs;
 use model::render::{Badge, Block, Item, Report, Tone};
-use model::scenario::VERSION;
+
 use model::words::{count, duration, number};
 
-pub fn diagnosis(diagnosis: &Diagnosis, site: &str) -> Report {
+pub fn imported(imported: &Imported, site: &str) -> Report {
+    let mut report = Report::default();
+    imported.diagnosis.iter().for_each(|found| report.append(diagnosis(found, site)));
+    imported.traffic.iter().for_each(|found| report.append(traffic(found)));
+    add_fills(&mut report, &imported.fills(), site);
+    report
+}
+
+fn diagnosis(diagnosis: &Diagnosis, site: &str) -> Report {
     let mut report = Report::default();
     let worst = diagnosis.findings.first().map(|finding| finding.severity.into());
     report.add(Block::Lead(worst.unwrap_or(READ), diagnosis.headline.clone()));
@@ -16,6 +24,9 @@ pub fn diagnosis(diagnosis: &Diagnosis, site: &str) -> Report {
     }
     for step in &diagnosis.next {
         report.add(Block::Paragraph(step.text.clone()));
+        if let Some(link) = &step.link {
+            report.add(Block::Link { label: "The drill", url: format!("{site}{link}") });
+        }
         if let Some(code) = step.command.clone() {
             report.add(Block::Code { language: "text".to_owned(), code });
         }
@@ -25,17 +36,17 @@ pub fn diagnosis(diagnosis: &Diagnosis, site: &str) -> Report {
         Item::titled(&title, &reading.detail)
     });
     report.add_list(2, "Understood", Block::Bullets(readings.collect()));
-    add_ending(&mut report, &diagnosis.fill, &diagnosis.notes, &diagnosis.questions, site);
+    add_remarks(&mut report, &diagnosis.notes, &diagnosis.questions);
     report
 }
 
-pub fn traffic(traffic: &Traffic, site: &str) -> Report {
+fn traffic(traffic: &Traffic) -> Report {
     let mut report = Report::default();
     report.add(Block::Lead(READ, traffic.headline.clone()));
     report.add(Block::Code { language: "text".to_owned(), code: sparkline(&traffic.rates) });
     let (peak, span) = (number(traffic.peak_rps), duration(traffic.span_s));
     report.add(Block::Aside(format!("From 0 to {peak} requests a second, over {span}.")));
-    add_ending(&mut report, &traffic.fill, &traffic.notes, &traffic.questions, site);
+    add_remarks(&mut report, &traffic.notes, &traffic.questions);
     report
 }
 
@@ -46,32 +57,27 @@ pub fn question(error: &ImportError) -> Report {
     report
 }
 
-fn add_ending(
-    report: &mut Report,
-    fills: &[Fill],
-    notes: &[String],
-    questions: &[Question],
-    site: &str,
-) {
+fn add_remarks(report: &mut Report, notes: &[String], questions: &[Question]) {
     let notes = notes.iter().map(|note| Item::plain(note));
     report.add_list(2, "Notes", Block::Bullets(notes.collect()));
     if !questions.is_empty() {
         report.add(Block::Heading(2, "Other ways to read it".to_owned()));
     }
     questions.iter().for_each(|question| add_question(report, question));
+}
+
+fn add_fills(report: &mut Report, fills: &[Fill], site: &str) {
     if fills.is_empty() {
         return;
     }
-    let mut inputs: Inputs = [("v", VERSION.to_string())].into_iter().collect();
-    let edits = Fill::edits(fills, &inputs, None);
-    edits.iter().for_each(|edit| edit.apply(&mut inputs));
+    let edits = Fill::edits(fills, &Inputs::default(), None);
     let item = |Edit { key, action, reason }: &Edit| {
         let Action::Set(value) = action else { return None };
         // A whole series would bury the rest, and the link has it.
         Some(Item::titled(&format!("{key}={}", model::words::excerpt(value)), reason))
     };
     report.add_list(2, "For the scenario", Block::Bullets(edits.iter().filter_map(item).collect()));
-    let url = format!("{site}?{}", inputs.to_query());
+    let url = format!("{site}{}", Fill::link(fills));
     report.add(Block::Link { label: "Open this link, or give it to pooltune plan", url });
 }
 

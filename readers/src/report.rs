@@ -3,6 +3,35 @@
 use model::plan::Finding;
 use serde::{Deserialize, Serialize};
 
+/// What some files held. At least one of the two is there.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Imported {
+    pub diagnosis: Option<Diagnosis>,
+    pub traffic: Option<Traffic>,
+}
+
+/// What the page gets for a paste or some files.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Opened {
+    Imported(Box<Imported>),
+    Scenario(model::Inputs),
+}
+
+impl From<Imported> for Opened {
+    fn from(imported: Imported) -> Self {
+        Self::Imported(Box::new(imported))
+    }
+}
+
+impl Imported {
+    /// A rate from one moment gives way to a series.
+    pub fn fills(&self) -> Vec<Fill> {
+        let pasted = self.diagnosis.iter().flat_map(|diagnosis| &diagnosis.fill);
+        let pasted = pasted.filter(|fill| fill.key != "rps" || self.traffic.is_none());
+        pasted.chain(self.traffic.iter().flat_map(|traffic| &traffic.fill)).cloned().collect()
+    }
+}
+
 /// The fields are in the order in which an answer reads.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Diagnosis {
@@ -75,6 +104,10 @@ pub struct NextStep {
     pub text: String,
     /// A query or command to copy.
     pub command: Option<String>,
+    /// The id of the drill that shows what was diagnosed.
+    pub drill: Option<String>,
+    /// That drill in the filled scenario, as a relative link.
+    pub link: Option<String>,
 }
 
 /// An ambiguity that is settled by reading again with `option` set to an answer's value.

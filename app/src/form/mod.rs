@@ -2,6 +2,7 @@
 
 mod control;
 mod picker;
+mod probe;
 mod services;
 
 use leptos::prelude::*;
@@ -40,6 +41,7 @@ pub fn form(state: State) -> AnyView {
             <input type="hidden" name="v" value=VERSION.to_string() />
             {services::switcher(state)}
             <div class="fields">{leading.map(|field| control::field(state, field)).collect_view()}</div>
+            {probe::offer(state)}
             {Group::ALL.map(|group| folded_group(state, group)).collect_view()}
             {move || (!state.is_live.get()).then(|| unscripted(state))}
         </form>

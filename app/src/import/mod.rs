@@ -5,8 +5,7 @@ mod report;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use model::Inputs;
-use readers::{Action, Diagnosis, Edit, Fill, ImportError, Traffic, check_size};
-use serde::de::DeserializeOwned;
+use readers::{Action, Edit, Fill, ImportError, Opened, check_size};
 
 use crate::browser::{self, Reply, Source};
 use crate::draft::Draft;
@@ -16,37 +15,7 @@ use crate::state::State;
 const NOT_LOADED: &str =
     "The readers could not be loaded, or failed. Reload the page and try again.";
 
-#[derive(Clone, Copy, PartialEq)]
-enum Reader {
-    Diagnose,
-    Traffic,
-    Scenario,
-}
-
-impl Reader {
-    const ALL: [(Reader, &str); 3] = [
-        (Reader::Diagnose, "Statistics, logs or config"),
-        (Reader::Traffic, "Traffic series"),
-        (Reader::Scenario, "Saved scenario"),
-    ];
-
-    /// A first choice, which the page shows and the user can change.
-    fn of_file(name: &str) -> Self {
-        match name.to_ascii_lowercase().rsplit('.').next() {
-            Some("toml") => Reader::Scenario,
-            Some("csv" | "tsv" | "json") => Reader::Traffic,
-            _ => Reader::Diagnose,
-        }
-    }
-}
-
-#[derive(Clone)]
-enum Outcome {
-    Diagnosis(Diagnosis),
-    Traffic(Traffic),
-    Scenario(Inputs),
-    Refused(ImportError),
-}
+type Outcome = Result<Opened, ImportError>;
 
 /// The form around a fill, so that it can be undone.
 #[derive(Clone)]
@@ -63,7 +32,6 @@ struct Importer {
     source: RwSignal<Option<Source>, LocalStorage>,
     /// What is being read, if it is not the text in the box.
     caption: RwSignal<Option<String>>,
-    reader: RwSignal<Reader>,
     options: StoredValue<Inputs>,
     /// Counts readings, so that only the latest is shown.
     readings: StoredValue<u32>,
@@ -76,23 +44,15 @@ impl Importer {
     fn take(self, source: Option<Source>, caption: Option<String>) {
         self.source.set(source);
         self.caption.set(caption);
-        self.read_as(self.reader.get_untracked());
+        self.options.set_value(Inputs::default());
+        self.read();
     }
 
     fn take_file(self, file: Source) {
         let name = file.name();
-        if !name.is_empty() {
-            self.reader.set(Reader::of_file(&name));
-        }
         let name = if name.is_empty() { "a paste too long for the box" } else { &name };
         self.take(Some(file), Some(format!("Reading {name}")));
         browser::reveal("import-report");
-    }
-
-    fn read_as(self, reader: Reader) {
-        self.reader.set(reader);
-        self.options.set_value(Inputs::default());
-        self.read();
     }
 
     fn answer(self, option: &str, value: &str) {
@@ -112,7 +72,7 @@ impl Importer {
             }
             self.filled.set(None);
             // Opening a file is itself the request to use it.
-            if let Some(Outcome::Scenario(inputs)) = &outcome {
+            if let Some(Ok(Opened::Scenario(inputs))) = &outcome {
                 self.replace_form(
                     Draft::new(inputs.clone()),
                     Vec::new(),
@@ -127,21 +87,18 @@ impl Importer {
     async fn outcome_of_reading(self) -> Option<Outcome> {
         let source = self.source.get_untracked()?;
         if let Err(error) = check_size(source.size() as u64) {
-            return Some(Outcome::Refused(error));
+            return Some(Err(error));
         }
-        let options = self.options.read_value().to_query();
-        Some(match self.reader.get_untracked() {
-            Reader::Diagnose => ask("diagnose", &options, source, Outcome::Diagnosis).await,
-            Reader::Traffic => ask("traffic", &options, source, Outcome::Traffic).await,
-            Reader::Scenario => ask("scenario", &options, source, Outcome::Scenario).await,
+        let query = format!("{}&{}", source.parts(), self.options.read_value().to_query());
+        Some(match browser::ask("read", &query, Some(source)).await {
+            Reply::Done(outcome) => outcome,
+            Reply::Superseded | Reply::Failed => Err(ImportError::new(NOT_LOADED)),
         })
     }
 
     fn fills(self) -> Vec<Fill> {
         match &*self.outcome.read() {
-            Some(
-                Outcome::Diagnosis(Diagnosis { fill, .. }) | Outcome::Traffic(Traffic { fill, .. }),
-            ) => fill.clone(),
+            Some(Ok(Opened::Imported(imported))) => imported.fills(),
             _ => Vec::new(),
         }
     }
@@ -190,18 +147,6 @@ impl Importer {
     }
 }
 
-async fn ask<T: DeserializeOwned>(
-    task: &str,
-    options: &str,
-    source: Source,
-    outcome: fn(T) -> Outcome,
-) -> Outcome {
-    match browser::ask::<Result<T, ImportError>>(task, options, Some(source)).await {
-        Reply::Done(result) => result.map_or_else(Outcome::Refused, outcome),
-        Reply::Superseded | Reply::Failed => Outcome::Refused(ImportError::new(NOT_LOADED)),
-    }
-}
-
 /// The server renders only the heading: the rest cannot work without scripts.
 pub fn panel(state: State) -> AnyView {
     view! {
@@ -230,7 +175,6 @@ fn body(state: State) -> AnyView {
         state,
         source: RwSignal::new_local(None),
         caption: RwSignal::new(None),
-        reader: RwSignal::new(Reader::Diagnose),
         options: StoredValue::new(Inputs::default()),
         readings: StoredValue::new(0),
         is_reading: RwSignal::new(false),
@@ -240,16 +184,7 @@ fn body(state: State) -> AnyView {
     browser::on_source(move |file| importer.take_file(file));
     let paste = move |event| {
         let text = event_target_value(&event);
-        // The reader that suited a file says nothing about a paste.
-        if importer.caption.get().is_some() {
-            importer.reader.set(Reader::Diagnose);
-        }
         importer.take((!text.trim().is_empty()).then(|| browser::source_of(&text)), None);
-    };
-    let choice = |(reader, label): (Reader, &'static str)| {
-        let is_chosen = move || (importer.reader.get() == reader).to_string();
-        let choose = move |_| importer.read_as(reader);
-        view! { <button type="button" aria-pressed=is_chosen on:click=choose>{label}</button> }
     };
     view! {
         <div class="import-body">
@@ -265,11 +200,10 @@ fn body(state: State) -> AnyView {
                     placeholder="HikariPool-1 - Connection is not available, request timed out after 30000ms (total=10, active=10, idle=0, waiting=42)"
                     on:input=paste
                 ></textarea>
-                <div class="tabs" role="group" aria-label="Read it as">{Reader::ALL.map(choice).collect_view()}</div>
                 <p class="help" id="paste-help">
-                    "Or drop a file anywhere on the page. Both are read in your browser and never leave this machine."
+                    "Or drop files anywhere on the page. Both are read in your browser and never leave this machine."
                 </p>
-                <label class="button">"Choose a file"<input type="file" class="unseen" /></label>
+                <label class="button">"Choose files"<input type="file" multiple class="unseen" /></label>
             </div>
             {report::report(importer)}
         </div>

@@ -4,22 +4,23 @@ use leptos::prelude::*;
 use model::plan::{Axis, Chart, Form, Point, Role, Series, Unit};
 use model::scenario::{POOL_RATE, field_of, unqualified};
 use model::words::{counted, excerpt};
-use readers::{Action, Diagnosis, Edit, ImportError, NextStep, Question, Traffic};
+use readers::{
+    Action, Diagnosis, Edit, ImportError, Imported, NextStep, Opened, Question, Traffic,
+};
 
-use super::{Importer, Outcome};
+use super::Importer;
 use crate::chart;
 use crate::erase::Erase;
 use crate::widgets::{clicked, copy_button, finding, section, table};
 
 pub fn report(importer: Importer) -> AnyView {
     let body = move || match importer.outcome.get() {
-        Some(Outcome::Diagnosis(found)) => diagnosis(importer, found),
-        Some(Outcome::Traffic(found)) => traffic(importer, found),
-        Some(Outcome::Scenario(inputs)) => {
+        Some(Ok(Opened::Imported(found))) => imported(importer, *found),
+        Some(Ok(Opened::Scenario(inputs))) => {
             let services = counted(inputs.service_names().len().max(1) as u64, "service");
             view! { <h2>{format!("A scenario with {services}.")}</h2> }.erased()
         }
-        Some(Outcome::Refused(error)) => refusal(error),
+        Some(Err(error)) => refusal(error),
         None => view! {
             <p class="note">
                 "What was understood appears here, with the line that it came from. "
@@ -60,19 +61,37 @@ fn refusal(error: ImportError) -> AnyView {
     .erased()
 }
 
+fn imported(importer: Importer, found: Imported) -> AnyView {
+    let of_paste = found.diagnosis.iter().map(|own| (own.notes.clone(), own.questions.clone()));
+    let of_export = found.traffic.iter().map(|own| (own.notes.clone(), own.questions.clone()));
+    let (notes, questions): (Vec<_>, Vec<_>) = of_paste.chain(of_export).unzip();
+    view! {
+        {found.diagnosis.map(|found| diagnosis(importer, found))}
+        {found.traffic.map(traffic)}
+        {offer(importer, notes.concat(), questions.concat())}
+    }
+    .erased()
+}
+
 fn diagnosis(importer: Importer, found: Diagnosis) -> AnyView {
     let readings = found.understood.into_iter().map(|r| vec![r.line.to_string(), r.what, r.detail]);
     view! {
         <h2>{found.headline}</h2>
         {found.findings.iter().map(finding).collect_view()}
-        {section("next", "What to check next", found.next.into_iter().map(next_step).collect())}
+        {section("next", "What to check next", found.next.into_iter().map(|step| next_step(importer, step)).collect())}
         {listing("What was understood", ["Line", "What", "Values"], readings.collect())}
-        {offer(importer, found.notes, found.questions)}
     }
     .erased()
 }
 
-fn next_step(NextStep { text, command }: NextStep) -> AnyView {
+fn next_step(importer: Importer, NextStep { text, command, drill, .. }: NextStep) -> AnyView {
+    // The drill is the form's, which holds more than the paste does.
+    let fill = move |_| {
+        if importer.undoable().is_none() {
+            importer.fill();
+        }
+    };
+    let drill = drill.map(|id| view! { " "<a href=format!("#drill-{id}") on:click=fill>"Fill the form and see it"</a> });
     let command = command.map(|command| {
         view! {
             <div class="snippet">
@@ -81,15 +100,14 @@ fn next_step(NextStep { text, command }: NextStep) -> AnyView {
             </div>
         }
     });
-    view! { <p>{text}</p>{command} }.erased()
+    view! { <p>{text}{drill}</p>{command} }.erased()
 }
 
-fn traffic(importer: Importer, found: Traffic) -> AnyView {
+fn traffic(found: Traffic) -> AnyView {
     let preview = chart::picture(&preview(&found));
     view! {
         <h2>{found.headline}</h2>
         {preview}
-        {offer(importer, found.notes, found.questions)}
     }
     .erased()
 }

@@ -71,6 +71,10 @@ impl Report {
         self.blocks.push(block);
     }
 
+    pub fn append(&mut self, other: Self) {
+        self.blocks.extend(other.blocks);
+    }
+
     /// Leaves out a list with nothing in it, heading and all.
     pub fn add_list(&mut self, level: usize, heading: &str, list: Block) {
         if !matches!(&list, Block::Bullets(items) | Block::Ranking(items) if items.is_empty()) {

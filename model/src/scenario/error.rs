@@ -76,7 +76,8 @@ pub(super) fn nearest<'a>(
         let is_part = holds(&candidate, &word);
         let similarity =
             strsim::jaro_winkler(&word, &candidate) + strsim::sorensen_dice(&word, &candidate);
-        (is_slip || is_part || holds(&word, &candidate)).then_some(similarity + f64::from(is_part))
+        (is_slip || is_part || holds(&word, &candidate))
+            .then_some(similarity + f64::from(is_part || is_slip))
     };
     let close = candidates.filter_map(|candidate| Some((candidate, likeness(candidate)?)));
     close.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(candidate, _)| candidate)

@@ -55,7 +55,7 @@ pub fn parse(base: &Inputs, flags: &[Flag], other_flags: &[&str]) -> Result<Scen
 
 impl Flag {
     /// The key that it names, known or not.
-    pub(super) fn key(&self) -> String {
+    pub fn key(&self) -> String {
         let (service, name) = unqualified(&self.name);
         qualified(service, &name.replace('-', "_"))
     }

@@ -1,18 +1,21 @@
 //! Judges every pool apart, and puts the answer together.
 
 use super::Given;
-use super::evidence::{Amount, Evidence, Layer, Pool};
+use super::evidence::{Evidence, Layer, Pool};
 use super::fill::{Chosen, fills};
 use super::judge::{self, Step, Verdict};
 use super::measure::Measure;
+use super::scan::Symptom;
+use crate::Fill;
 use crate::input::{Remarks, numbered};
 use crate::{Diagnosis, ImportError, Question, Reading};
-use model::library;
+
 use model::plan::{Finding, Severity};
-use model::scenario::Engine;
+
 use model::words::{count, counted, duration};
 
-const LAYERS: [Layer; 3] = [Layer::Application, Layer::ProxyTotals, Layer::ProxyPool];
+const LAYERS: [Layer; 4] =
+    [Layer::Application, Layer::ProxyTotals, Layer::Database, Layer::ProxyPool];
 /// Of more pools than this, the worst are shown.
 const SHOWN_POOLS: usize = 12;
 const MOST_STEPS: usize = 4;
@@ -65,7 +68,16 @@ pub fn compose(
     let mut findings: Vec<_> = of_pools.chain(rest.findings.iter().cloned()).collect();
     let loads: Vec<Chosen> =
         chosen.iter().map(|index| (&pools[*index], &verdicts[*index].load)).collect();
-    let fill = fills(evidence, &loads, &mut remarks);
+    let mut fill = fills(evidence, &loads, &mut remarks);
+    // The default goal would have the plan call a lifetime of half an hour fine.
+    let on_former_primary = evidence.errors.iter().find(|error| error.symptom == Symptom::ReadOnly);
+    fill.extend(on_former_primary.map(|error| {
+        Fill::new(
+            "failover_goal",
+            judge::FAILOVER_GOAL,
+            format!("line {}, which shows writes reaching a former primary", error.line),
+        )
+    }));
     findings.extend(judge::of_settings(&fill));
     // A full database is the cause of much else.
     findings.sort_by_key(|finding| (finding.severity, finding.code != "over-limit"));
@@ -77,11 +89,11 @@ pub fn compose(
     judged.sort_by_key(|verdict| verdict.worst().unwrap_or(Severity::Note));
     let library = chosen.iter().find_map(|index| pools[*index].library);
     Ok(Diagnosis {
-        headline: headline(&findings, pools),
+        headline: headline(&findings, pools, &fill),
         findings,
         next: steps(&judged, evidence)
             .into_iter()
-            .map(|step| step.spell(library, engine(evidence)))
+            .map(|step| step.spell(library, evidence.engine(), &Fill::link(&fill)))
             .collect(),
         understood,
         fill,
@@ -115,8 +127,7 @@ fn explain_choice(
     let answers = offered.into_iter().map(|index| {
         let name = pools[index]
             .library
-            .and_then(library::find)
-            .map(|library| format!("{}, ", library.name))
+            .map(|library| format!("{}, ", library.library().name))
             .unwrap_or_default();
         (
             (index + 1).to_string(),
@@ -160,14 +171,6 @@ fn reading(pool: &Pool, name: Option<String>) -> Option<Reading> {
     Some(Reading { line: pool.line, what, detail })
 }
 
-fn engine(evidence: &Evidence) -> Engine {
-    let is_mysql = evidence
-        .fact("engine")
-        .is_some_and(|engine| engine.amount == Amount::Choice(Engine::MySql.id()));
-    let has_mysql_status = evidence.database.high_water.is_some();
-    if is_mysql || has_mysql_status { Engine::MySql } else { Engine::Postgres }
-}
-
 /// Leaves out what the paste has already.
 fn steps(worst_first: &[&Verdict], evidence: &Evidence) -> Vec<Step> {
     let has =
@@ -193,14 +196,23 @@ fn steps(worst_first: &[&Verdict], evidence: &Evidence) -> Vec<Step> {
     if steps.is_empty() && worst_first.iter().all(|verdict| verdict.findings.is_empty()) {
         steps.push(Step::Plan);
     }
+    // Each drill is shown, after what there is to look up.
+    let drills: Vec<_> = steps.extract_if(.., |step| matches!(step, Step::Drill(_))).collect();
     steps.truncate(MOST_STEPS);
+    steps.extend(drills);
     steps
 }
 
-fn headline(worst_first: &[Finding], pools: &[Pool]) -> String {
+fn headline(worst_first: &[Finding], pools: &[Pool], fills: &[Fill]) -> String {
     let Some(worst) = worst_first.first() else {
         let most_samples = pools.iter().map(|pool| pool.samples.len()).max().unwrap_or(0);
         return match most_samples {
+            0 if fills.is_empty() => {
+                "This paste shows no symptom, and none of its values could be taken."
+            }
+            _ if pools.iter().all(|pool| pool.layer == Layer::Database) => {
+                "This paste shows no symptom; its values can fill the scenario."
+            }
             0 => "This paste shows no symptom; its values can fill the scenario.",
             1 => "Nothing is wrong at the moment of this sample.",
             _ => "Nothing went wrong between these samples.",

@@ -1,11 +1,12 @@
 //! What was read from a paste, with none of its text.
 
 use super::measure::{Measure, Sample};
-use super::scan::Symptom;
+use super::scan::{Symptom, Topic};
 use crate::Reading;
+use crate::config::Stated;
 use model::Seconds;
-use model::scenario::Field;
-use model::words::{duration, duration_input, number};
+use model::library::LibraryId;
+use model::scenario::Engine;
 
 #[derive(Default)]
 pub struct Evidence {
@@ -21,11 +22,26 @@ pub struct Evidence {
     pub request_rate: Option<f64>,
     /// All but those of pools, which are numbered later.
     pub readings: Vec<Reading>,
+    /// A setting was recognised, though its value could not be taken.
+    pub has_doubts: bool,
+    /// The line on which Django keeps connections open although it runs under ASGI.
+    pub persistent_under_asgi: Option<usize>,
 }
 
 impl Evidence {
     pub fn is_empty(&self) -> bool {
-        self.pools.is_empty() && self.readings.is_empty()
+        self.pools.is_empty() && self.readings.is_empty() && !self.has_doubts
+    }
+
+    pub fn engine(&self) -> Engine {
+        let is_mysql = self.fact("engine").is_some_and(|engine| {
+            engine.amount == crate::config::Amount::Choice(Engine::MySql.id())
+        });
+        if is_mysql || self.database.high_water.is_some() {
+            Engine::MySql
+        } else {
+            Engine::Postgres
+        }
     }
 
     pub fn fact(&self, key: &str) -> Option<&Stated> {
@@ -41,58 +57,6 @@ impl Evidence {
     }
 }
 
-/// A value for a scenario's key.
-#[derive(Clone, Debug)]
-pub struct Stated {
-    pub key: &'static str,
-    pub amount: Amount,
-    pub line: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Amount {
-    Count(f64),
-    Span(Seconds),
-    Percent(f64),
-    Choice(&'static str),
-}
-
-impl Stated {
-    pub fn number(&self) -> Option<f64> {
-        match self.amount {
-            Amount::Count(value) | Amount::Span(value) => Some(value),
-            _ => None,
-        }
-    }
-
-    /// As a scenario spells it.
-    pub fn text(&self) -> String {
-        match self.amount {
-            Amount::Count(count) => count.to_string(),
-            Amount::Span(span) => duration_input(span),
-            Amount::Percent(percent) => format!("{percent}%"),
-            Amount::Choice(id) => id.to_owned(),
-        }
-    }
-
-    pub fn describe(&self) -> String {
-        let value = match self.amount {
-            Amount::Count(count) => number(count),
-            Amount::Span(span) if span > 0.0 => duration(span),
-            _ => self.text(),
-        };
-        format!("{} {value}", label(self.key))
-    }
-}
-
-pub fn label(key: &'static str) -> String {
-    Field::find(key).map_or(key, |field| field.label).to_lowercase()
-}
-
-pub fn describe_all(stated: &[Stated]) -> String {
-    stated.iter().map(Stated::describe).collect::<Vec<_>>().join(", ")
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layer {
     Application,
@@ -100,11 +64,19 @@ pub enum Layer {
     ProxyPool,
     /// PgBouncer's rates and times, which cover several of its pools.
     ProxyTotals,
+    /// The database's count of transactions, from all its clients.
+    Database,
+}
+
+impl Layer {
+    pub fn is_proxy(self) -> bool {
+        matches!(self, Layer::ProxyPool | Layer::ProxyTotals)
+    }
 }
 
 pub struct Pool {
     pub layer: Layer,
-    pub library: Option<&'static str>,
+    pub library: Option<LibraryId>,
     /// What its samples are: `Go database/sql statistics`.
     pub source: &'static str,
     pub line: usize,
@@ -120,7 +92,7 @@ pub struct Pool {
 }
 
 impl Pool {
-    pub fn new(library: Option<&'static str>, line: usize) -> Self {
+    pub fn new(library: Option<LibraryId>, line: usize) -> Self {
         Self {
             layer: Layer::Application,
             library,
@@ -154,7 +126,7 @@ pub struct ErrorLines {
     pub symptom: Symptom,
     pub what: &'static str,
     /// The library, engine or proxy whose wording it is.
-    pub speaker: Option<&'static str>,
+    pub speaker: Option<Topic>,
     pub line: usize,
     pub count: u64,
     /// The shortest wait that a timeout reports.
@@ -177,6 +149,8 @@ pub struct Sessions {
     pub active: Tally,
     pub idle: Tally,
     pub in_transaction: Tally,
+    /// Those that wait for a lock, which do not count as active.
+    pub locked: Tally,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -188,7 +162,7 @@ pub struct Tally {
 
 impl Sessions {
     pub fn total(&self) -> f64 {
-        self.active.count + self.idle.count + self.in_transaction.count
+        self.active.count + self.idle.count + self.in_transaction.count + self.locked.count
     }
 }
 

@@ -1,11 +1,14 @@
 //! The scenario's keys that a paste gives.
 
-use super::evidence::{Evidence, Latency, Layer, Pool, Timed, label};
+use super::evidence::{Evidence, Latency, Layer, Pool, Timed};
 use super::judge::Load;
 use super::measure::Measure::*;
+use super::scan::Topic;
 use crate::Fill;
+use crate::config::label;
 use crate::input::Remarks;
 use model::holds::Holds;
+use model::library::LibraryId;
 use model::scenario::{Field, Scenario, TAIL_RATIO};
 use model::words::{duration, duration_input, significant};
 use model::{Inputs, Seconds};
@@ -23,7 +26,7 @@ pub fn fills(evidence: &Evidence, chosen: &[Chosen], remarks: &mut Remarks) -> V
         from_pool(pool, evidence, &mut fills, remarks);
     }
     fills.extend(
-        evidence.facts.iter().map(|fact| Fill::new(fact.key, fact.text(), line(fact.line))),
+        evidence.facts.iter().map(|fact| Fill::new(fact.key, fact.amount.text(), line(fact.line))),
     );
     if let Some((pool, rate)) =
         chosen.iter().find_map(|(pool, load)| Some((pool, load.rate.as_ref()?)))
@@ -83,10 +86,14 @@ fn from_pool(pool: &Pool, evidence: &Evidence, fills: &mut Vec<Fill>, remarks: &
         ));
     }
     let settings = pool.settings.iter().filter(|setting| Field::find(setting.key).is_some());
-    fills
-        .extend(settings.map(|setting| Fill::new(setting.key, setting.text(), line(setting.line))));
+    fills.extend(
+        settings.map(|setting| Fill::new(setting.key, setting.amount.text(), line(setting.line))),
+    );
     let timeout = evidence.errors.iter().find_map(|error| {
-        Some((error.waited.filter(|_| error.speaker == pool.library)?, error.line))
+        Some((
+            error.waited.filter(|_| error.speaker == pool.library.map(Topic::Library))?,
+            error.line,
+        ))
     });
     fills.extend(timeout.map(|(waited, at)| {
         Fill::new(
@@ -96,10 +103,13 @@ fn from_pool(pool: &Pool, evidence: &Evidence, fills: &mut Vec<Fill>, remarks: &
         )
     }));
     fills.extend(go_max_idle(pool).map(|fill| Fill { assumed: true, ..fill }));
-    if pool.library == Some("prisma") && !pool.settings.is_empty() {
+    if pool.library == Some(LibraryId::Prisma) && !pool.settings.is_empty() {
         remarks.note("These settings are Prisma 6's. Prisma 7, which the scenario models, takes them as options of its driver instead.");
     }
-    if pool.library == Some("sqlalchemy") && pool.cap().is_none() && !pool.samples.is_empty() {
+    if pool.library == Some(LibraryId::SqlAlchemy)
+        && pool.cap().is_none()
+        && !pool.samples.is_empty()
+    {
         remarks.note("SQLAlchemy's status does not show max_overflow, so max open is unknown. Add the call to create_engine.");
     }
     if fills.iter().any(|fill| fill.key != "library") {
@@ -115,10 +125,11 @@ fn go_max_idle(pool: &Pool) -> Option<Fill> {
     let most =
         |level| pool.samples.iter().filter_map(|sample| sample.get(level)).fold(0.0, f64::max);
     let cap = pool.cap().filter(|cap| *cap > 0.0).unwrap_or(most(Open));
-    let (count, source) = match pool.latest(IdleClosed).filter(|_| pool.library == Some("go"))? {
-        0.0 if most(Open) > 2.0 => (cap, "assumed, because none was ever closed over max idle"),
-        _ => (most(Idle), "assumed: the most seen idle, so it is at least this"),
-    };
+    let (count, source) =
+        match pool.latest(IdleClosed).filter(|_| pool.library == Some(LibraryId::Go))? {
+            0.0 if most(Open) > 2.0 => (cap, "assumed, because none was ever closed over max idle"),
+            _ => (most(Idle), "assumed: the most seen idle, so it is at least this"),
+        };
     (count > 2.0 && count <= cap).then(|| Fill::new("max_idle", count, source))
 }
 

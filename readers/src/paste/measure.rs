@@ -45,6 +45,7 @@ measures! {
     LongestHold: Span, "longest hold";
     Borrows: Counter, "borrows";
     Returns: Counter, "returns";
+    Transactions: Counter, "transactions";
     HoldTime: TimeCounter, "time held";
     Waits: Counter, "waits";
     WaitTime: TimeCounter, "time waited";

@@ -19,6 +19,9 @@ const LOWEST_PEAK: f64 = 0.0001;
 pub fn put_in_order(all: &mut [Series], remarks: &mut Remarks) -> Result<(), ImportError> {
     let (mut conflicts, mut points) = (0, 0);
     for series in all {
+        if let Some(step) = restore_seconds(&mut series.points) {
+            remarks.note(format!("The times have lost their seconds, as in a spreadsheet, so each minute's rows were taken to be {} apart. If they are separate series, export them with their names.", duration(step)));
+        }
         let first = series.points.iter().map(|point| point.time).fold(f64::MAX, f64::min);
         // To the millisecond, so that rounding in a timestamp makes no step of its own.
         series
@@ -44,6 +47,34 @@ pub fn put_in_order(all: &mut [Series], remarks: &mut Remarks) -> Result<(), Imp
         ));
     }
     Ok(())
+}
+
+/// Spreads the rows of each minute over it, if minute after minute has the same number. Returns their step.
+fn restore_seconds(points: &mut [Point]) -> Option<Seconds> {
+    points.iter().all(|point| point.time % 60.0 == 0.0).then_some(())?;
+    if points.first()?.time > points.last()?.time {
+        points.reverse();
+    }
+    let minutes: Vec<_> = points.chunk_by(|a, b| a.time == b.time).collect();
+    let rows = minutes
+        .iter()
+        .map(|minute| minute.len())
+        .max()
+        .filter(|rows| *rows > 1 && 60 % rows == 0)?;
+    let share = |is: &dyn Fn(&[&[Point]]) -> bool| {
+        minutes.windows(2).filter(|pair| is(pair)).count() as f64 / (minutes.len() - 1) as f64
+    };
+    let is_regular = share(&|pair| pair[1][0].time - pair[0][0].time == 60.0) >= 0.9
+        && share(&|pair| pair[0].len().max(pair[1].len()) == rows) >= 0.9;
+    let are_copies = minutes.iter().all(|minute| minute.iter().all(|point| *point == minute[0]));
+    (is_regular && !are_copies).then_some(())?;
+    let step = 60.0 / rows as f64;
+    for (index, minute) in points.chunk_by_mut(|a, b| a.time == b.time).enumerate() {
+        // The export may start in the middle of its first minute.
+        let skipped = if index == 0 { rows - minute.len() } else { 0 };
+        (skipped..).zip(minute).for_each(|(row, point)| point.time += row as f64 * step);
+    }
+    Some(step)
 }
 
 fn in_milliseconds(span: Seconds) -> Seconds {

@@ -1,8 +1,7 @@
 //! Series in the JSON of monitoring APIs, found by their shape at any depth.
 
-use serde_json::{Map, Value};
-
 use super::cell::Cell;
+use super::lazy_json::{Json, Object};
 use super::units::Unit;
 use super::{
     Given, MAX_SERIES, MAX_VALUES, Point, READABLE, Series, grid::Grid, short_lowercase, table,
@@ -13,7 +12,8 @@ use crate::stamp::{Stamp, epoch};
 use model::Seconds;
 use model::words::counted;
 
-type Object = Map<String, Value>;
+/// No API nests its series deeper, and each level is read again.
+const MOST_DEPTH: usize = 12;
 
 /// Where an object may say what its series is.
 const NAME_KEYS: [&str; 6] = ["label", "expression", "metric", "target", "name", "query"];
@@ -30,15 +30,39 @@ pub fn start(text: &str) -> Option<usize> {
     })
 }
 
+fn documents(json: &str) -> Result<Vec<Json<'_>>, serde_json::Error> {
+    serde_json::Deserializer::from_str(json.trim_end().trim_end_matches('`'))
+        .into_iter()
+        .take(MAX_VALUES)
+        .collect()
+}
+
+fn check_count(json: &str) -> Result<(), ImportError> {
+    at_most(MAX_VALUES, json.bytes().filter(|c| *c == b',').count() / 2, "values")
+}
+
+pub fn has_series(json: &str) -> bool {
+    let mut search = Search {
+        given: None,
+        remarks: &mut Remarks::default(),
+        series: Vec::new(),
+        values: 0,
+        skipped: 0,
+    };
+    check_count(json).is_err()
+        || documents(json).is_ok_and(|documents| {
+            search.array(&documents, "", "", 0).is_err() || !search.series.is_empty()
+        })
+}
+
 pub fn read(
     text: &str,
     start: usize,
     given: &Given,
     remarks: &mut Remarks,
 ) -> Result<Vec<Series>, ImportError> {
-    let json = text[start..].trim_end().trim_end_matches('`');
-    let documents =
-        serde_json::Deserializer::from_str(json).into_iter().collect::<Result<Vec<Value>, _>>();
+    check_count(text)?;
+    let documents = documents(&text[start..]);
     let documents = documents.map_err(|error| {
         let line = error.line() + text[..start].matches('\n').count();
         let fault = if error.is_eof() { "ends early" } else { "is not valid" };
@@ -48,8 +72,9 @@ pub fn read(
         ))
     })?;
     check_status(&documents, remarks)?;
-    let mut search = Search { given, remarks, series: Vec::new(), values: 0, skipped: 0 };
-    search.array(&documents, "", "")?;
+    let mut search =
+        Search { given: Some(given), remarks, series: Vec::new(), values: 0, skipped: 0 };
+    search.array(&documents, "", "", 0)?;
     let Search { series, skipped, .. } = search;
     if series.is_empty() {
         return Err(ImportError::new(format!(
@@ -65,22 +90,28 @@ pub fn read(
     Ok(series)
 }
 
-fn check_status(documents: &[Value], remarks: &mut Remarks) -> Result<(), ImportError> {
-    let Some(last) = documents.last() else { return Ok(()) };
-    if last["status"] == "error" {
+fn check_status(documents: &[Json], remarks: &mut Remarks) -> Result<(), ImportError> {
+    let last = documents.last().and_then(|last| last.object()).unwrap_or_default();
+    let get = |key| field(&last, &[key]);
+    if get("status").cell() == "error" {
         return Err(ImportError::new(
             "this response reports that its query failed; correct the query and export again",
         ));
     }
-    if last["data"]["resultType"] == "vector" || last["data"]["resultType"] == "scalar" {
+    if ["vector", "scalar"].contains(&&*get("data").get("resultType").cell()) {
         return Err(ImportError::new(
             "this is an instant query, which holds one moment; use /api/v1/query_range",
         ));
     }
-    let results = last["MetricDataResults"].as_array().into_iter().flatten();
-    let is_partial =
-        results.filter_map(|result| result["StatusCode"].as_str()).any(|code| code != "Complete");
-    if is_partial || last["NextToken"].is_string() || last["warnings"][0].is_string() {
+    let results = get("MetricDataResults").list().unwrap_or_default();
+    let is_partial = results
+        .iter()
+        .filter_map(|result| result.get("StatusCode").string())
+        .any(|code| code != "Complete");
+    if is_partial
+        || get("NextToken").string().is_some()
+        || get("warnings").list().is_some_and(|warnings| !warnings.is_empty())
+    {
         remarks
             .note("The response says that it may be incomplete, so the real peak may be missing.");
     }
@@ -88,7 +119,8 @@ fn check_status(documents: &[Value], remarks: &mut Remarks) -> Result<(), Import
 }
 
 struct Search<'a> {
-    given: &'a Given,
+    /// Without it, records are passed over.
+    given: Option<&'a Given>,
     remarks: &'a mut Remarks,
     series: Vec<Series>,
     values: usize,
@@ -96,55 +128,68 @@ struct Search<'a> {
 }
 
 /// An object's field, whatever its letter case.
-fn field<'a>(object: &'a Object, keys: &[&str]) -> Option<&'a Value> {
-    keys.iter()
-        .find_map(|key| object.iter().find(|(own, _)| own.eq_ignore_ascii_case(key)))
-        .map(|(_, value)| value)
+fn field<'t>(object: &Object<'t>, keys: &[&str]) -> Json<'t> {
+    let found =
+        keys.iter().find_map(|key| object.iter().find(|(own, _)| own.eq_ignore_ascii_case(key)));
+    found.map_or(Json::NULL, |(_, value)| *value)
 }
 
 impl Search<'_> {
-    fn visit(&mut self, value: &Value, key: &str, name: &str) -> Result<(), ImportError> {
-        match value {
-            Value::Object(object) => self.object(object, name),
-            Value::Array(items) => self.array(items, key, name),
-            _ => Ok(()),
+    fn visit(
+        &mut self,
+        value: Json,
+        key: &str,
+        name: &str,
+        depth: usize,
+    ) -> Result<(), ImportError> {
+        if depth > MOST_DEPTH {
+            return Ok(());
+        }
+        match value.object() {
+            Some(object) => self.object(&object, name, depth + 1),
+            None => self.array(&value.list().unwrap_or_default(), key, name, depth + 1),
         }
     }
 
-    fn object(&mut self, object: &Object, outer_name: &str) -> Result<(), ImportError> {
-        let own_name = field(object, &NAME_KEYS).map(describe).filter(|name| !name.is_empty());
-        let name = own_name.as_deref().unwrap_or(outer_name);
-        let list = |keys| field(object, keys).and_then(Value::as_array);
-        if let Some((times, values)) = list(&["timestamps", "times"]).zip(list(&["values"])) {
+    fn object(
+        &mut self,
+        object: &Object,
+        outer_name: &str,
+        depth: usize,
+    ) -> Result<(), ImportError> {
+        let own_name = describe(field(object, &NAME_KEYS));
+        let name = if own_name.is_empty() { outer_name } else { &own_name };
+        let list = |keys| field(object, keys).list();
+        if let Some(times) = list(&["timestamps", "times"])
+            && let Some(values) = list(&["values"])
+        {
             // CloudWatch names no statistic, but traffic is nearly always fetched as a Sum.
             let unit = object.contains_key("Timestamps").then_some(Unit::Step);
-            return self.columns(times, values, unit, &|_| name.to_owned());
+            return self.columns(&times, &values, unit, &|_| name.to_owned());
         }
-        let frame =
-            object.get("data").and_then(|data| data["values"].as_array()).zip(object.get("schema"));
-        if let Some((columns, schema)) = frame
-            && let [Value::Array(times), values @ ..] = &columns[..]
+        if let Some(schema) = object.get("schema")
+            && let Some([times, values @ ..]) =
+                field(object, &["data"]).get("values").list().as_deref()
+            && let Some(times) = times.list()
         {
-            return self.columns(times, values, None, &|index| {
-                describe(&schema["fields"][index + 1]["name"])
-            });
+            let titles = schema.get("fields").list().unwrap_or_default();
+            let title = |index: usize| {
+                describe(titles.get(index + 1).map_or(Json::NULL, |title| title.get("name")))
+            };
+            return self.columns(&times, values, None, &title);
         }
-        object.iter().try_for_each(|(key, value)| self.visit(value, key, name))
+        object.iter().try_for_each(|(key, value)| self.visit(*value, key, name, depth))
     }
 
     /// One list of times, with a list of values or with a list of such lists.
     fn columns(
         &mut self,
-        times: &[Value],
-        values: &[Value],
+        times: &[Json],
+        values: &[Json],
         unit: Option<Unit>,
         name: &dyn Fn(usize) -> String,
     ) -> Result<(), ImportError> {
-        let nested: Vec<_> =
-            values.iter().filter_map(|column| Some(&column.as_array()?[..])).collect();
-        for (index, column) in
-            if nested.is_empty() { vec![values] } else { nested }.into_iter().enumerate()
-        {
+        let mut add = |index, column: &[Json]| {
             if column.len() != times.len() {
                 let (times, values) =
                     (counted(times.len() as u64, "time"), counted(column.len() as u64, "value"));
@@ -152,49 +197,70 @@ impl Search<'_> {
                     "a series has {times} but {values}; save the whole response unchanged"
                 )));
             }
-            self.add(&name(index), unit, times.iter().zip(column))?;
+            self.add(&name(index), unit, times.iter().copied().zip(column.iter().copied()))
+        };
+        if values.iter().all(|value| value.is_scalar()) {
+            return add(0, values);
         }
-        Ok(())
+        values
+            .iter()
+            .filter_map(|column| column.list())
+            .enumerate()
+            .try_for_each(|(index, column)| add(index, &column))
     }
 
-    fn array(&mut self, items: &[Value], key: &str, name: &str) -> Result<(), ImportError> {
+    fn array(
+        &mut self,
+        items: &[Json],
+        key: &str,
+        name: &str,
+        depth: usize,
+    ) -> Result<(), ImportError> {
         let Some(first) = items.first() else { return Ok(()) };
         // Graphite's `datapoints` have the value first.
         let (time, value) = if key == "datapoints" { (1, 0) } else { (0, 1) };
-        if first.as_array().is_some_and(|pair| pair.len() == 2 && moment(&pair[time]).is_some()) {
-            return self.add(name, None, items.iter().map(|pair| (&pair[time], &pair[value])));
+        if first.pair().is_some_and(|pair| moment(pair[time]).is_some()) {
+            let pairs = items.iter().map(|pair| pair.pair().unwrap_or([Json::NULL; 2]));
+            return self.add(name, None, pairs.map(|pair| (pair[time], pair[value])));
         }
-        if first["interval"]["endTime"].is_string() {
-            let counts = first["value"].get("int64Value").is_some();
+        let first = first.object().unwrap_or_default();
+        if field(&first, &["interval"]).get("endTime").string().is_some() {
+            let counts = !field(&first, &["value"]).get("int64Value").is_null();
             let kind = if counts { "int64Value" } else { "doubleValue" };
-            let points =
-                items.iter().map(|point| (&point["interval"]["endTime"], &point["value"][kind]));
+            let points = items
+                .iter()
+                .map(|point| (point.get("interval").get("endTime"), point.get("value").get(kind)));
             return self.add("", counts.then_some(Unit::Step), points);
         }
-        match first.as_object().filter(|record| is_record(record)) {
-            Some(record) => self.records(record, items, name),
-            None => items.iter().try_for_each(|item| self.visit(item, key, name)),
+        if is_record(&first) {
+            return self.records(&first, items, name);
         }
+        items.iter().try_for_each(|item| self.visit(*item, key, name, depth))
     }
 
     /// Objects that each hold a time and its values are a table by another spelling.
-    fn records(&mut self, first: &Object, items: &[Value], name: &str) -> Result<(), ImportError> {
+    fn records(&mut self, first: &Object, items: &[Json], name: &str) -> Result<(), ImportError> {
+        let Some(given) = self.given else { return Ok(()) };
         let is_statistics = first.contains_key("Timestamp") && first.contains_key("Unit");
         if is_statistics
             && !first.contains_key("Sum")
             && !first.contains_key("SampleCount")
-            && first["Unit"] == "Count"
+            && first["Unit"].cell() == "Count"
         {
             self.remarks.note("These are not Sum statistics. For a count of requests, CloudWatch's other statistics do not measure traffic.");
         }
         let mut grid = Grid::default();
         grid.push(1, first.keys().map(String::as_str))?;
         for (index, item) in items.iter().enumerate() {
-            let cells: Vec<_> = first.keys().map(|key| cell(&item[key])).collect();
+            let item = item.object().unwrap_or_default();
+            let cells: Vec<_> = first
+                .keys()
+                .map(|key| item.get(key).map_or("".into(), |value| value.cell()))
+                .collect();
             self.count(cells.len())?;
-            grid.push(index + 1, cells.iter().map(String::as_str))?;
+            grid.push(index + 1, cells.iter().map(|cell| &**cell))?;
         }
-        let given = Given { decimal: Some(super::Decimal::Point), ..*self.given };
+        let given = Given { decimal: Some(super::Decimal::Point), ..*given };
         let found = table::read(&grid, &given, self.remarks).map_err(|error| ImportError {
             message: error.message.replacen("line ", "record ", 1),
             ..error
@@ -210,7 +276,7 @@ impl Search<'_> {
         &mut self,
         name: &str,
         unit: Option<Unit>,
-        pairs: impl Iterator<Item = (&'v Value, &'v Value)>,
+        pairs: impl Iterator<Item = (Json<'v>, Json<'v>)>,
     ) -> Result<(), ImportError> {
         let mut points = Vec::new();
         for (index, (time, value)) in pairs.enumerate() {
@@ -219,10 +285,10 @@ impl Search<'_> {
             let time = moment(time).ok_or_else(|| {
                 ImportError::new(format!("{}: expected a Unix time or an ISO 8601 time", place()))
             })?;
-            match number(value) {
+            match value.number() {
                 Some(value) if value.is_finite() => points.push(Point { time, value }),
                 None if !value.is_null()
-                    && value.as_str().is_none_or(|text| Cell::parse(text) == Cell::Text) =>
+                    && value.string().is_none_or(|text| Cell::parse(&text) == Cell::Text) =>
                 {
                     return Err(ImportError::new(format!("{}: expected a number", place())));
                 }
@@ -249,35 +315,22 @@ impl Search<'_> {
 }
 
 fn is_record(object: &Object) -> bool {
-    let is_flat = object.values().all(|value| !value.is_array() && !value.is_object());
-    is_flat && object.len() > 1 && object.values().any(|value| moment(value).is_some())
-}
-
-fn cell(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Number(number) => number.to_string(),
-        _ => String::new(),
-    }
+    let is_flat = object.values().all(|value| value.is_scalar());
+    is_flat && object.len() > 1 && object.values().any(|value| moment(*value).is_some())
 }
 
 /// A name, or the metric's name among Prometheus's labels.
-fn describe(value: &Value) -> String {
+fn describe(value: Json) -> String {
     let text = value
-        .as_str()
-        .or(value["__name__"].as_str())
-        .or(value["value"].as_str())
-        .unwrap_or_default();
-    short_lowercase(text)
+        .string()
+        .or_else(|| value.get("__name__").string())
+        .or_else(|| value.get("value").string());
+    short_lowercase(&text.unwrap_or_default())
 }
 
-fn number(value: &Value) -> Option<f64> {
-    value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())
-}
-
-fn moment(value: &Value) -> Option<Seconds> {
-    number(value).and_then(epoch).or_else(|| {
-        let stamp = Stamp::parse(value.as_str()?)?;
+fn moment(value: Json) -> Option<Seconds> {
+    value.number().and_then(epoch).or_else(|| {
+        let stamp = Stamp::parse(&value.string()?)?;
         stamp.day_first.filter(|_| stamp.has_date && stamp.day_first == stamp.month_first)
     })
 }

@@ -6,13 +6,14 @@ pub(super) mod cell;
 mod curve;
 mod grid;
 mod json;
+mod lazy_json;
 mod selection;
 mod table;
 mod times;
 mod units;
 
 use super::input::{Options, Remarks, decode};
-use super::{ImportError, TRAFFIC_OPTIONS, Traffic};
+use super::{File, ImportError, TRAFFIC_OPTIONS, Traffic};
 use cell::Decimal;
 use model::{Inputs, Seconds};
 use selection::Pick;
@@ -53,6 +54,31 @@ struct Given {
 
 /// Reads an exported series of request rates. See [`TRAFFIC_OPTIONS`].
 pub fn traffic(bytes: &[u8], options: &Inputs) -> Result<Traffic, ImportError> {
+    read(&[File { name: "", bytes }], options)
+}
+
+/// Whether it is JSON with a series as monitoring APIs write them. Records may as well be a log.
+pub fn is_api_response(text: &str) -> bool {
+    json::start(text).is_some_and(|start| json::has_series(&text[start..]))
+}
+
+/// Whether it is laid out as an export is, whatever its values.
+pub fn is_table(text: &str) -> bool {
+    let lines: Vec<_> = text.lines().filter(|line| !line.trim().is_empty()).take(200).collect();
+    let has_value = |line: &&&str| {
+        line.rsplit([',', ';', '\t', '|', ' '])
+            .take(8)
+            .any(|cell| cell::Cell::parse(cell.trim_matches('"')).is_number())
+    };
+    let is_mostly_digits =
+        |line: &&&str| 4 * line.bytes().filter(u8::is_ascii_digit).count() >= line.len();
+    json::start(text).is_some()
+        || lines.iter().any(|line| has_lost_space(line))
+        || 2 * lines.iter().filter(has_value).filter(is_mostly_digits).count() > lines.len()
+}
+
+/// The series of several files are summed, so those of successive days follow one another.
+pub fn read(files: &[File], options: &Inputs) -> Result<Traffic, ImportError> {
     let options = Options::new(options, TRAFFIC_OPTIONS)?;
     let given = Given {
         unit: options.read("unit", Unit::from_id)?,
@@ -61,14 +87,23 @@ pub fn traffic(bytes: &[u8], options: &Inputs) -> Result<Traffic, ImportError> {
         series: options.read("series", Pick::from_id)?,
         step: options.duration("step")?,
     };
-    let text = decode(bytes)?;
-    check_kind(bytes, &text)?;
-    let mut remarks = Remarks::default();
-    let all = match json::start(&text) {
-        Some(start) => json::read(&text, start, &given, &mut remarks)?,
-        None => table::read(&grid::Grid::parse(&text)?, &given, &mut remarks)?,
-    };
-    let mut series = selection::choose(all, given.series, &mut remarks)?;
+    let (mut remarks, mut series) = (Remarks::default(), Vec::new());
+    for file in files {
+        let text = decode(file.bytes)?;
+        check_kind(&text)?;
+        let all = match json::start(&text) {
+            Some(start) => json::read(&text, start, &given, &mut remarks)?,
+            None => table::read(&grid::Grid::parse(&text)?, &given, &mut remarks)?,
+        };
+        series.extend(selection::choose(all, given.series, &mut remarks)?);
+    }
+    if files.len() > 1 {
+        remarks.note(format!(
+            "{} exports were read as one: where their times overlap, their rates were summed.",
+            files.len()
+        ));
+        remarks.questions.dedup_by(|a, b| a.option == b.option);
+    }
     curve::put_in_order(&mut series, &mut remarks)?;
     let step = curve::common_step(&series)?;
     units::make_rates(&mut series, step, given.unit, &mut remarks)?;
@@ -76,20 +111,42 @@ pub fn traffic(bytes: &[u8], options: &Inputs) -> Result<Traffic, ImportError> {
 }
 
 /// Names the files that people drop here by mistake.
-fn check_kind(bytes: &[u8], text: &str) -> Result<(), ImportError> {
+fn check_kind(text: &str) -> Result<(), ImportError> {
     let cause = if text.trim().is_empty() {
         format!("this is empty; {READABLE}")
-    } else if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xd0\xcf\x11\xe0") {
-        "this is a workbook or an archive; save its sheet as CSV".to_owned()
-    } else if text.contains('\0') {
-        "this is not text, or is UTF-16 without a byte-order mark; save it as CSV in UTF-8"
-            .to_owned()
+    } else if let Some(line) = text.lines().position(has_lost_space) {
+        format!(
+            "line {}: a number has a character that is not UTF-8, as a no-break space in Windows-1252 is; save the file as CSV UTF-8",
+            line + 1
+        )
     } else if text.starts_with("# HELP ") || text.starts_with("# TYPE ") {
         "this is a scrape, which holds one moment and no series; paste it to diagnose, or export a range query".to_owned()
     } else {
         return Ok(());
     };
     Err(ImportError::new(cause))
+}
+
+fn has_lost_space(line: &str) -> bool {
+    let mut before = line.match_indices(char::REPLACEMENT_CHARACTER).map(|(at, _)| &line[..at]);
+    before.any(|before| before.ends_with(|c: char| c.is_ascii_digit()))
+}
+
+/// A name without the routes and addresses in it, whose words say nothing of what is counted: `GET /orders/count`.
+fn without_routes(name: &str) -> String {
+    let previous = std::iter::once("").chain(name.split(' '));
+    let is_kept = |(previous, part): &(&str, &str)| {
+        let follows_method = has_word(previous, "get post put patch delete head options");
+        let Some((_, after)) = part.split_once('/') else { return true };
+        let is_rate = words(after).next().is_none_or(|period| Unit::of_period(period).is_some());
+        is_rate && !after.contains('/') && !(part.starts_with('/') && follows_method)
+    };
+    previous
+        .zip(name.split(' '))
+        .filter(is_kept)
+        .map(|(_, part)| part)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// A title or label as a series keeps it.

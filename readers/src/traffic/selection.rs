@@ -1,11 +1,12 @@
 //! Which of a file's series are traffic.
 
 use super::curve::highest;
-use super::{READABLE, Series, has_word};
+use super::{READABLE, Series, has_word, without_routes};
 use crate::input::{Remarks, numbered};
 use crate::{ImportError, Question};
 use model::words::{count, number};
 
+const ROUNDING: f64 = 1.01;
 const OFFERED_SERIES: usize = 12;
 const OTHER_QUANTITIES: &str = "latency duration ms p50 p90 p95 p99 cpu memory bytes percent pct replicas pods errors failures threshold";
 const OTHER_PHRASES: [&str; 3] = ["response time", "responsetime", "error rate"];
@@ -75,15 +76,21 @@ fn question(all: &[Series]) -> Question {
     Question::new("series", "Which series is the traffic?", std::iter::once(sum).chain(each))
 }
 
+/// The sum of a series' rates. A total is at least that of each of its parts, which may overlap or leave some out.
+fn volume(series: &Series) -> f64 {
+    let period = series.unit.and_then(super::Unit::period).unwrap_or(1.0);
+    series.points.iter().map(|point| point.value / period).sum()
+}
+
 fn likely(all: &[Series]) -> (Vec<usize>, &'static str) {
     let may_be_traffic =
         |series: &Series| !series.is_other_quantity && !series.name.contains("histogram_quantile(");
     let measured: Vec<_> = (0..all.len()).filter(|index| may_be_traffic(&all[*index])).collect();
     let those = |from: &[usize], is: &dyn Fn(&str) -> bool| -> Vec<usize> {
-        from.iter().copied().filter(|index| is(&all[*index].name)).collect()
+        from.iter().copied().filter(|index| is(&without_routes(&all[*index].name))).collect()
     };
     // A name with labels may hold any word: {route="/errors"}.
-    let is_plain = |name: &str| !name.contains(['{', '=', ':']) && !name.starts_with('/');
+    let is_plain = |name: &str| !name.contains(['{', '=', ':']);
     let is_other = |name: &str| {
         let spaced = name.replace('_', " ");
         has_word(name, OTHER_QUANTITIES)
@@ -93,7 +100,9 @@ fn likely(all: &[Series]) -> (Vec<usize>, &'static str) {
     let rates = if rates.is_empty() { measured } else { rates };
     let is_total =
         |name: &str| is_plain(name) && !name.contains('_') && has_word(name, "total all overall");
-    if let [total] = those(&rates, &is_total)[..] {
+    if let [total] = those(&rates, &is_total)[..]
+        && rates.iter().all(|part| volume(&all[*part]) <= ROUNDING * volume(&all[total]))
+    {
         return (vec![total], "because it is titled as the total");
     }
     if rates.len() > 1
@@ -106,8 +115,9 @@ fn likely(all: &[Series]) -> (Vec<usize>, &'static str) {
             return (best, "because the others are further statistics of the same thing");
         }
     }
-    let has_unit =
-        |index: &usize| all[*index].unit.is_some() || has_word(&all[*index].name, TRAFFIC_WORDS);
+    let has_unit = |index: &usize| {
+        all[*index].unit.is_some() || has_word(&without_routes(&all[*index].name), TRAFFIC_WORDS)
+    };
     let named: Vec<_> = rates.iter().copied().filter(has_unit).collect();
     (
         if named.is_empty() { rates } else { named },

@@ -1,6 +1,6 @@
 //! What a series counts, and how that becomes requests per second.
 
-use super::{Point, Series, has_word, words};
+use super::{Point, Series, has_word, without_routes, words};
 use crate::input::Remarks;
 use crate::stamp::DAY;
 use crate::{ImportError, Question};
@@ -60,7 +60,7 @@ impl Unit {
     }
 
     /// `minute`, or `5m`.
-    fn of_period(text: &str) -> Option<Self> {
+    pub fn of_period(text: &str) -> Option<Self> {
         let has_count = text.starts_with(|c: char| c.is_ascii_digit());
         Self::per(model::span::parse(&[if has_count { "" } else { "1" }, text].concat())?.floor())
     }
@@ -85,13 +85,7 @@ impl Unit {
 
     /// A rate that a lower-case title spells out: `Requests per minute`, `req/s`.
     pub fn spelled_in(title: &str) -> Option<Self> {
-        // A route or address such as /m/cart names no rate.
-        let is_route = |part: &&str| {
-            (part.starts_with('/') || part.contains(['.', ':'])) && part.matches('/').count() > 1
-        };
-        let parts: Vec<_> = title.split(' ').filter(|part| !is_route(part)).collect();
-        let spaced = parts
-            .join(" ")
+        let spaced = without_routes(title)
             .replace('/', " per ")
             .replace("persec", " per sec")
             .replace("permin", " per min");
@@ -135,7 +129,8 @@ impl Unit {
         // Labels may hold any word: {route="/s"}.
         let name = name.split('{').next().unwrap_or(name);
         let counts = !name.contains("_count")
-            && has_word(name, "count requestcount samplecount invocations hits");
+            && (has_word(&without_routes(name), "count invocations hits")
+                || has_word(name, "requestcount samplecount"));
         let is_per_step = counts || name == "sum";
         Self::spelled_in(name).or(is_per_step.then_some(Self::Step))
     }
@@ -234,9 +229,8 @@ fn guess(
     let moving: Vec<_> = open.iter().filter(moves).copied().collect();
     let is_named = |series: &Series| {
         let metric = series.name.split('{').next().unwrap_or_default().trim();
-        metric.ends_with("_total")
-            || metric.ends_with("_count")
-            || has_word(metric, "counter cumulative")
+        !metric.contains('/') && (metric.ends_with("_total") || metric.ends_with("_count"))
+            || has_word(&without_routes(metric), "counter cumulative")
     };
     if moving.is_empty()
         || !moving.iter().all(|series| only_rises(&series.points, is_named(series)))

@@ -1,8 +1,13 @@
 //! The importers, from bytes to answers.
 
+mod cases;
+mod configuration;
+mod deployed;
 mod diagnoses;
+mod files;
 mod formats;
 mod privacy;
+mod probe;
 mod promises;
 mod properties;
 mod real_pools;

@@ -63,7 +63,7 @@ fn settings_are_read_in_their_librarys_units() {
             ("[databases]\napp = host=h pool_size=50", "proxy=pgbouncer proxy_pool=50"),
             (
                 "[databases]\napp = host=h pool_size=50\n[pgbouncer]\ndefault_pool_size = 20",
-                "proxy=pgbouncer",
+                "proxy=pgbouncer proxy_mode=session proxy_pool=50",
             ),
             (" max_connections \n-----------------\n 200\n(1 row)", "max_connections=200"),
             ("| wait_timeout | 900 |\n| innodb_lock_wait_timeout | 50 |", "idle_cutoff=15m"),
@@ -111,7 +111,8 @@ fn other_pools_settings_are_not_taken_for_the_databases() {
                 "HTTPSConnectionPool(host='a', port=443): Read timed out. (read timeout=5)",
                 "refused",
             ),
-            ("open(redis.New(url), Config{MaxOpenConns: 5})", "library=go max_open=5"),
+            ("open(redis.New(url), Config{MaxOpenConns: 5})", ""),
+            ("DB_MAX_CONNECTIONS=20", ""),
             ("geqo_pool_size | 0\nmax_connections | 500", "max_connections=500"),
         ],
         fills,
@@ -121,15 +122,15 @@ fn other_pools_settings_are_not_taken_for_the_databases() {
 #[test]
 fn what_cannot_be_known_is_left_out_and_named() {
     for (setting, why) in [
-        ("db.SetMaxIdleConns(cfg.Idle)", "not to a value that the paste shows"),
-        ("db.SetMaxIdleConns(100 / replicas)", "not to a value that the paste shows"),
-        ("db.SetMaxIdleConns(100 - reserved)", "not to a value that the paste shows"),
-        ("db.SetConnMaxLifetime(time.Hour + jitter())", "not to a value that the paste shows"),
+        ("db.SetMaxIdleConns(cfg.Idle)", "to a value that is not shown"),
+        ("db.SetMaxIdleConns(100 / replicas)", "to a value that is not shown"),
+        ("db.SetMaxIdleConns(100 - reserved)", "to a value that is not shown"),
+        ("db.SetConnMaxLifetime(time.Hour + jitter())", "to a value that is not shown"),
         ("db.SetConnMaxLifetime(300)", "nanoseconds"),
         ("CONN_MAX_LIFETIME=300", "with no unit"),
-        ("max_connections = 100\nmax_connections = 300", "100 on line 2 but 300 on line 3"),
-        ("DB_MAX_CONNECTIONS=20", "also used for a pool's max open"),
-        ("DB_POOL_WAIT_TIMEOUT=5", "also used for a pool's acquire timeout"),
+        ("max_connections = 100\nmax_connections = 300", "to 100, but line 3 sets it to 300"),
+        ("if small {\n\tdb.SetMaxIdleConns(1)\n}", "only under a condition"),
+        ("n := 4\nflag.IntVar(&n, \"idle\", 4, \"\")\ndb.SetMaxIdleConns(n)", "not shown"),
         ("max_connections = 9000000", "expected a whole number"),
     ] {
         let diagnosis = read(&format!("db.SetMaxOpenConns(5)\n{setting}"));
@@ -157,9 +158,9 @@ fn two_pools_in_one_config_stay_apart() {
 
 #[test]
 fn of_too_many_settings_the_first_are_read_and_that_is_said() {
-    let diagnosis = read(&"db.SetMaxOpenConns(10)\n".repeat(6000));
+    let diagnosis = read(&"03:04:05 starting with max_open_conns=10\n".repeat(6000));
     assert_eq!(fills(&diagnosis), "library=go max_open=10");
-    assert!(is_noted(&diagnosis.notes, "Only the first 5,000"));
+    assert!(is_noted(&diagnosis.notes, "only the first were read"));
 }
 
 const MANIFEST: &str = include_str!("manifest.yaml");

@@ -27,6 +27,11 @@ pub fn name(path: &Path) -> String {
     }
 }
 
+/// The name of a file that was read, as in `deploy.yaml:12`.
+pub fn label(path: &Path) -> String {
+    if path == "-" { name(path) } else { path.to_string_lossy().replace(char::is_control, " ") }
+}
+
 fn open(path: &Path) -> io::Result<Box<dyn Read>> {
     if path != "-" {
         return Ok(Box::new(File::open(path)?));

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod deployed;
 mod health;
 mod import;
 mod input;
@@ -34,10 +35,12 @@ enum Command {
     Plan(plan::PlanOptions),
     /// Judge today's settings, and exit with 1 if a finding is an error, or 2 if they are not all given
     Check(plan::Options),
-    /// Explain pasted statistics, logs, errors or settings
+    /// Explain statistics, logs, errors or configuration files
     Diagnose(import::Options),
     /// Turn an exported series of request rates into a traffic shape
     Traffic(import::Options),
+    /// Print read-only SQL that measures the limit, the rate and the hold time, for diagnose to read
+    Probe(import::Probe),
     /// Exit with 0 if the server on this machine is healthy, and else with 1
     Health(serve::Listen),
 }
@@ -56,17 +59,18 @@ fn execute(mut arguments: Vec<OsString>) -> Result<ExitCode, Failure> {
     let parser = Command::command()
         .mut_subcommand("plan", plan::with_key_help)
         .mut_subcommand("check", plan::with_key_help)
-        .mut_subcommand("diagnose", |command| import::with_flags(command, import::DIAGNOSE))
-        .mut_subcommand("traffic", |command| import::with_flags(command, import::TRAFFIC));
+        .mut_subcommand("diagnose", |command| import::with_flags(command, &import::options()))
+        .mut_subcommand("traffic", |command| import::with_flags(command, &import::options()));
     let keys = plan::take_keys(&parser, &mut arguments);
     let matches = parser.get_matches_from(arguments);
     let (_, flags) = matches.subcommand().ok_or("expected a command")?;
     match Command::from_arg_matches(&matches)? {
         Command::Serve(options) => serve::run(options)?,
-        Command::Plan(options) => plan::plan(&options, &keys)?,
-        Command::Check(options) => return plan::check(&options, &keys),
+        Command::Plan(options) => plan::plan(&options, keys, flags)?,
+        Command::Check(options) => return plan::check(&options, keys, flags),
         Command::Diagnose(options) => import::diagnose(&options, flags)?,
         Command::Traffic(options) => import::traffic(&options, flags)?,
+        Command::Probe(probe) => import::probe(&probe)?,
         Command::Health(listen) => return Ok(health::check(listen.address())),
     }
     Ok(ExitCode::SUCCESS)

@@ -1,19 +1,21 @@
 //! `pooltune plan` and `pooltune check`.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Arg, Command};
+use clap::{Arg, ArgMatches, Command};
 use model::plan::Snippet;
-use model::render::{Report, Snippets};
+use model::render::{Block, Item, Report, Snippets};
 use model::scenario::flags::{self, Flag, flag_for};
 use model::scenario::{Group, gate, qualified};
 use model::words::{counted, excerpt};
 use model::{Plan, Scenario};
 
-use super::Failure;
+use super::deployed::{Request, Taken};
 use super::output::{self, Format, Output};
 use super::source::Source;
+use super::{Failure, import};
 
 #[derive(clap::Args)]
 #[group(id = "scenario")]
@@ -21,6 +23,9 @@ pub struct Options {
     /// A query such as 'replicas=4&rps=800', a link, or a TOML or JSON file (- for standard input)
     #[arg(value_name = "QUERY|URL|FILE")]
     source: Option<OsString>,
+    /// Take replicas, rollout and pool settings from these manifests and config files (- for standard input)
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    from: Vec<PathBuf>,
     #[command(flatten)]
     output: Output,
 }
@@ -34,6 +39,15 @@ pub struct PlanOptions {
     snippet: Option<String>,
 }
 
+/// The API's plan, and where its values came from.
+#[derive(serde::Serialize)]
+struct Answer<'a> {
+    #[serde(flatten)]
+    plan: &'a Plan,
+    #[serde(flatten)]
+    taken: &'a Taken,
+}
+
 /// The flags that clap does not see, and the names of those that it does.
 #[derive(Default)]
 pub struct Keys {
@@ -41,9 +55,13 @@ pub struct Keys {
     own_flags: Vec<String>,
 }
 
-pub fn plan(PlanOptions { options, snippet }: &PlanOptions, keys: &Keys) -> Result<(), Failure> {
-    let source = Source::read(options.source.as_deref())?;
-    let scenario = scenario(&source, keys)?;
+pub fn plan(
+    PlanOptions { options, snippet }: &PlanOptions,
+    mut keys: Keys,
+    matches: &ArgMatches,
+) -> Result<(), Failure> {
+    let (source, taken) = read(options, &mut keys, matches)?;
+    let scenario = scenario(&source, &keys)?;
     let site = options.output.site(source.site.as_ref());
     let plan = make(&scenario, options.output.format);
     if let Some(id) = snippet {
@@ -51,12 +69,12 @@ pub fn plan(PlanOptions { options, snippet }: &PlanOptions, keys: &Keys) -> Resu
     }
     let snippets =
         if options.output.format == Format::Text { Snippets::Main } else { Snippets::All };
-    options.output.write(&plan, &Report::of_plan(&plan, site, snippets))
+    write(&options.output, &plan, &taken, Report::of_plan(&plan, site, snippets))
 }
 
-pub fn check(options: &Options, keys: &Keys) -> Result<ExitCode, Failure> {
-    let source = Source::read(options.source.as_deref())?;
-    let scenario = scenario(&source, keys)?;
+pub fn check(options: &Options, mut keys: Keys, matches: &ArgMatches) -> Result<ExitCode, Failure> {
+    let (source, taken) = read(options, &mut keys, matches)?;
+    let scenario = scenario(&source, &keys)?;
     let mut missing = gate::missing(&scenario, &source.inputs, &keys.flags);
     missing.extend(source.unread.map(str::to_owned));
     if !missing.is_empty() {
@@ -64,8 +82,33 @@ pub fn check(options: &Options, keys: &Keys) -> Result<ExitCode, Failure> {
     }
     let plan = make(&scenario, options.output.format);
     let site = options.output.site(source.site.as_ref());
-    options.output.write(&plan, &Report::of_check(&plan, site))?;
+    write(&options.output, &plan, &taken, Report::of_check(&plan, site))?;
     Ok(if plan.has_error() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+fn read(
+    options: &Options,
+    keys: &mut Keys,
+    matches: &ArgMatches,
+) -> Result<(Source, Taken), Failure> {
+    let mut source = Source::read(options.source.as_deref())?;
+    let given = import::given(matches, readers::FROM_OPTIONS);
+    let request = Request::new(&mut source, &mut keys.flags, &options.from, &given);
+    let taken = request.take(&mut source.inputs, &keys.flags)?;
+    Ok((source, taken))
+}
+
+/// What was taken from files comes first, so that a gate's last line stays its outcome.
+fn write(output: &Output, plan: &Plan, taken: &Taken, answer: Report) -> Result<(), Failure> {
+    let values = taken
+        .sources
+        .iter()
+        .map(|own| Item::titled(&format!("{}={}", own.key, own.value), &own.place));
+    let items = values.chain(taken.notes.iter().map(|note| Item::plain(note)));
+    let mut report = Report::default();
+    report.add_list(2, "From the files", Block::Bullets(items.collect()));
+    report.append(answer);
+    output.write(&Answer { plan, taken }, &report)
 }
 
 /// Only JSON carries the charts.
@@ -117,7 +160,7 @@ pub fn with_key_help(command: Command) -> Command {
     }
     let usage =
         format!("pooltune {} [QUERY|URL|FILE] [--KEY VALUE]... [OPTIONS]", command.get_name());
-    command.override_usage(usage).after_help(help)
+    import::with_flags(command, readers::FROM_OPTIONS).override_usage(usage).after_help(help)
 }
 
 fn scenario(source: &Source, keys: &Keys) -> Result<Scenario, Failure> {

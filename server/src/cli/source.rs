@@ -1,7 +1,7 @@
 //! The query, link or file that `plan` and `check` are given.
 
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use model::Inputs;
 use model::scenario::{file, link};
@@ -14,6 +14,8 @@ pub struct Source {
     pub inputs: Inputs,
     /// The calculator that a link names.
     pub site: Option<Address>,
+    /// Where a scenario file is, and so the files that it names.
+    pub folder: Option<PathBuf>,
     /// Why keys may be missing from `inputs`, which a gate must not overlook.
     pub unread: Option<&'static str>,
 }
@@ -30,7 +32,11 @@ impl Source {
         if path.exists() || !(is_url(text) || text.contains(['=', '?'])) {
             let inputs = file::read(&input::read(path, file::MAX_BYTES)?)
                 .map_err(|error| format!("{}: {error}", input::name(path)))?;
-            return Ok(Self { inputs, ..Self::default() });
+            return Ok(Self {
+                inputs,
+                folder: path.parent().map(Path::to_owned),
+                ..Self::default()
+            });
         }
         Self::of_link(text)
     }
@@ -49,6 +55,7 @@ impl Source {
         let has_keys = fragment.split(":~:").next().is_some_and(|anchor| anchor.contains('='));
         Ok(Self {
             inputs: Inputs::from_query(query),
+            folder: None,
             site: site.and_then(|site| site.parse().ok()),
             unread: has_keys
                 .then_some("the keys after the link's # are not read; put them before it"),

@@ -3,6 +3,7 @@
 mod api;
 mod command_line;
 mod faults;
+mod from_files;
 mod gate;
 mod harness;
 mod hosting;

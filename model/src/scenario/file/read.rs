@@ -143,6 +143,10 @@ fn pair(key: String, node: &Node) -> (String, String) {
     let kind = Field::find(unqualified(&key).1).map(|field| field.kind);
     let text = match (node, kind) {
         (Node::List(rates), Some(Kind::Rates)) if !rates.is_empty() => series(rates),
+        // The command line's list of files, one to a line.
+        (Node::List(files), None) if unqualified(&key).1 == "from" => {
+            files.iter().map(|file| format!("{file}\n")).collect()
+        }
         // A version keeps its zero: 3.0.
         (Node::Number(version), Some(Kind::Choice(_))) => format!("{version:?}"),
         _ => node.to_string(),

@@ -1,11 +1,13 @@
 //! What the database's own counts say.
 
+use super::errors::LOCK_ADVICE;
 use super::leak::LEAK_ADVICE;
 use super::{Step, Verdict};
 use crate::paste::evidence::{Evidence, Sessions};
 use crate::paste::scan::Symptom;
 use model::Seconds;
 use model::plan::Severity;
+use model::scenario::Engine;
 use model::words::{counted, duration, number};
 
 /// No request's transaction pauses this long.
@@ -19,7 +21,7 @@ pub fn judge(evidence: &Evidence, is_found: &dyn Fn(&str) -> bool, verdict: &mut
         judge_slots(evidence, verdict);
     }
     if let Some(sessions) = evidence.database.sessions {
-        judge_sessions(sessions, is_found, verdict);
+        judge_sessions(sessions, evidence.engine(), is_found, verdict);
     }
 }
 
@@ -75,8 +77,42 @@ fn judge_slots(evidence: &Evidence, verdict: &mut Verdict) {
     verdict.add("over-limit", severity, message, &[Step::Plan]);
 }
 
-fn judge_sessions(sessions: Sessions, is_found: &dyn Fn(&str) -> bool, verdict: &mut Verdict) {
-    let Sessions { active, in_transaction, .. } = sessions;
+fn judge_sessions(
+    sessions: Sessions,
+    engine: Engine,
+    is_found: &dyn Fn(&str) -> bool,
+    verdict: &mut Verdict,
+) {
+    let Sessions { active, idle, in_transaction, locked, .. } = sessions;
+    if locked.count > 0.0 && (locked.count > 1.0 || locked.longest >= Some(LONG_PAUSE)) {
+        let wait = locked
+            .longest
+            .map(|wait| format!(", for up to {}", duration(wait)))
+            .unwrap_or_default();
+        // MySQL shows a session that has an open transaction as asleep.
+        let pause = if in_transaction.count > 0.0 {
+            in_transaction.longest
+        } else {
+            idle.longest.filter(|_| engine == Engine::MySql)
+        };
+        let suspect = pause.filter(|pause| Some(*pause) >= locked.longest).map(|pause| format!(" Suspect the session that has been sleeping for {}: it may have left a transaction open.", duration(pause)));
+        let message = format!(
+            "Statements are waiting for a lock. The database has {} waiting{wait}.{} {LOCK_ADVICE}",
+            counted(locked.count as u64, "session"),
+            suspect.unwrap_or_default()
+        );
+        let severity = if locked.longest >= Some(LONG_STATEMENT) {
+            Severity::Error
+        } else {
+            Severity::Warning
+        };
+        return verdict.add(
+            "lock-waits",
+            severity,
+            message,
+            &[Step::OpenTransactions, Step::Drill("stall")],
+        );
+    }
     let open = format!(
         "The database has {} idle in a transaction",
         counted(in_transaction.count as u64, "session")

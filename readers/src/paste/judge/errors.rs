@@ -8,6 +8,11 @@ use crate::paste::scan::Symptom::{self, *};
 use model::plan::Severity::{self, Error, Note, Warning};
 use model::words::counted;
 
+/// For a service whose writes have reached a former primary.
+pub const FAILOVER_GOAL: &str = "5m";
+pub const HUNG_ADVICE: &str = "A failover or a dropped route leaves a query waiting for an answer that never comes. No lifetime or idle time ends that, because the connection is in use: restart the service now, and set a socket timeout in the driver.";
+pub const LOCK_ADVICE: &str = "Each waiter keeps its connection, so a larger pool only adds to the queue. End the transaction that holds the lock, and give migrations a lock timeout.";
+
 /// A code, a severity, the headline, what follows the evidence, and what to do next.
 type Meaning = (&'static str, Severity, &'static str, &'static str, &'static [Step]);
 
@@ -25,7 +30,15 @@ fn meaning(symptom: Symptom) -> Option<Meaning> {
         PoolTimeout => ("pool-exhausted", Error, "Callers time out waiting for a connection, and this paste cannot tell why.",
             "A pool that is too small, long holds, a leak and a database that refuses connections all give this error, and only the first is cured by a larger pool.", &[Step::Sessions, Step::Statistics]),
         ConnectFailed => ("connects-failing", Error, "New connections are not getting through.",
-            "The database is down, unreachable or too slow to answer; no pool size changes that.", &[Step::ConnectError]),
+            "The database is down, unreachable or too slow to answer; no pool size changes that.", &[Step::ConnectError, Step::Drill("outage")]),
+        HostBlocked => ("connects-failing", Error, "The database has blocked this host.",
+            "Too many of its connects broke off before the login, as happens in a storm of reconnects or with a TCP health check. Empty the host cache (mysqladmin flush-hosts), and raise max_connect_errors; no pool size changes this.", &[Step::Drill("outage")]),
+        ProxyCannotConnect => ("connects-failing", Error, "The proxy cannot connect to the database.",
+            "The database is down, full or has moved, and PgBouncer turns clients away until server_login_retry has passed. No pool size changes that.", &[Step::ProxyPools, Step::Drill("outage")]),
+        Hung => ("hung-connections", Error, "Connections hang until the network gives up on them.", HUNG_ADVICE, &[Step::Drill("blackhole")]),
+        LockWait => ("lock-waits", Warning, "Statements are waiting for locks.", LOCK_ADVICE, &[Step::Sessions, Step::Drill("stall")]),
+        Cancelled => ("deadline-exceeded", Warning, "Statements are being cancelled before they finish.",
+            "A caller's deadline or a statement timeout ran out, so the database is slow or stalled. Many drivers close the connection with it, and the reconnects add to the load.", &[Step::Sessions, Step::Drill("slowdown")]),
         PortsExhausted => ("idle-churn", Error, "Connections are opened and closed so fast that the host has run out of ports.",
             "Set max idle equal to max open, and share one pool in each process.", &[Step::Statistics]),
         Leak => ("possible-leak", Error, "Connections are borrowed and never returned.", LEAK_ADVICE, &[Step::FindLeak]),
@@ -33,9 +46,9 @@ fn meaning(symptom: Symptom) -> Option<Meaning> {
             "If no notice of their return follows, they have leaked, and a larger pool only delays the outage. The stack trace under each warning shows who borrowed it.", &[Step::Sessions]),
         IdleTransaction => ("possible-leak", Warning, "Transactions are being left open until the database ends them.", LEAK_ADVICE, &[Step::OpenTransactions]),
         Stale => ("stale-connections", Warning, "Connections are being cut without the pool's knowing.",
-            "The database, a proxy or the network closes them first: set the idle time and the lifetime below its limit. A restart or failover gives the same errors, all at once.", &[Step::Cutoffs]),
+            "The database, a proxy or the network closes them first: set the idle time and the lifetime below its limit. A restart or failover gives the same errors, all at once.", &[Step::Cutoffs, Step::Drill("outage")]),
         ReadOnly => ("stale-connections", Error, "Writes are reaching a read-only server.",
-            "After a failover, the pool keeps its connections to the old primary until their lifetime ends: set one of a few minutes. If there was no failover, check the endpoint.", &[]),
+            "After a failover, the pool keeps using its connections to the old primary. Restart the service now. A lifetime of 5 minutes, which the filled failover goal asks for, bounds this next time. If there was no failover, check the endpoint.", &[Step::Drill("outage")]),
         PoolClosed => ("closed-before-drain", Error, "The pool was closed while requests still needed it.",
             "Size is not the problem. At shutdown, stop accepting, let requests finish, and only then close the pool. If there was no shutdown, some code closes the shared pool after use.", &[]),
         Pinned => ("pinned", Warning, "The proxy is pinning clients to database connections.",
@@ -84,8 +97,12 @@ pub fn judge(evidence: &Evidence, is_found: &dyn Fn(&str) -> bool, verdict: &mut
                 }
             }
             Deadline
-                if is_explained() || evidence.pools.iter().any(|pool| !pool.samples.is_empty()) => {
-            }
+                if is_explained()
+                    || count(Cancelled) > 0
+                    || evidence.pools.iter().any(|pool| !pool.samples.is_empty()) => {}
+            Hung | LockWait if is_found(code) || verdict.has(code) => {}
+            // The connections that broke are the ones that did not hang.
+            Stale if is_found("hung-connections") || verdict.has("hung-connections") => {}
             DatabaseFull => verdict.add(
                 code,
                 severity,

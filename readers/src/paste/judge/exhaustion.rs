@@ -2,6 +2,7 @@
 //!
 //! All three end with a queue. What tells them apart is whether connections are still returned.
 
+use super::errors::HUNG_ADVICE;
 use super::leak::{self, LEAK_ADVICE, Returning, returning};
 use super::queue::{HARMFUL_WAIT, Queue, queue, queued};
 use super::trend::Trend;
@@ -32,6 +33,23 @@ pub fn judge(trend: Trend, context: Option<&Evidence>, verdict: &mut Verdict) {
     } else {
         Severity::Warning
     };
+    if let Some(sign) = context.and_then(|paste| unknown_to_database(trend, paste)) {
+        let message =
+            format!("Connections are hanging on a server that is gone. {sign} {HUNG_ADVICE}");
+        return verdict.add(
+            "hung-connections",
+            Severity::Error,
+            message,
+            &[Step::Drill("blackhole")],
+        );
+    }
+    // The database's own finding says why the pool is full.
+    let locked = context
+        .and_then(|paste| paste.database.sessions)
+        .map_or(0.0, |sessions| sessions.locked.count);
+    if locked > 0.0 && Some(2.0 * locked) >= trend.last().get(InUse) {
+        return;
+    }
     if let Some(sign) = leak::sign(trend) {
         return verdict.add(
             "possible-leak",
@@ -46,7 +64,7 @@ pub fn judge(trend: Trend, context: Option<&Evidence>, verdict: &mut Verdict) {
             "connects-failing",
             severity,
             message,
-            &[Step::ConnectError, Step::Limit],
+            &[Step::ConnectError, Step::Limit, Step::Drill("outage")],
         );
     }
     let full = trend.ending(|sample| trend.is_full(sample));
@@ -85,6 +103,17 @@ pub fn judge(trend: Trend, context: Option<&Evidence>, verdict: &mut Verdict) {
         }
         _ => brief_waits(trend, verdict),
     }
+}
+
+/// The pool holds connections that the database does not have. A proxy between them would explain that too.
+fn unknown_to_database(trend: Trend, paste: &Evidence) -> Option<String> {
+    let seen =
+        paste.database.sessions.map(|sessions| sessions.total()).or(paste.database.connected)?;
+    let in_use = trend.last().get(InUse).filter(|_| trend.is_full(trend.last()))?;
+    let is_direct = paste.fact("proxy").is_none();
+    (is_direct && 2.0 * seen < in_use && (!trend.lasts() || returning(trend) == Returning::Unknown)).then(|| {
+        format!("The pool holds {}, and the database sees only {}. Unless a proxy lies between them, the rest are dead.", number(in_use), number(seen))
+    })
 }
 
 /// Callers wait although the pool has room to grow.

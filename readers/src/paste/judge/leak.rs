@@ -3,6 +3,7 @@
 use super::trend::Trend;
 use crate::paste::measure::Measure::*;
 use model::Seconds;
+use model::library::LibraryId;
 use model::words::{counted, number};
 
 /// Waits this long on average may all be deadlines running out.
@@ -127,7 +128,8 @@ pub fn returning(trend: Trend) -> Returning {
     let full = if full.lasts() { full } else { trend.from(before.len().saturating_sub(1)) };
     let recent = full.from((full.samples.len() - 1) / 2);
     // psycopg counts a borrow that gave up.
-    let failed = recent.increase(Timeouts).filter(|_| full.pool.library == Some("psycopg"));
+    let failed =
+        recent.increase(Timeouts).filter(|_| full.pool.library == Some(LibraryId::Psycopg));
     let served = recent.increase(Borrows).map(|borrows| borrows - failed.unwrap_or(0.0));
     let closed =
         recent.increase(LifetimeClosed).unwrap_or(0.0) + recent.increase(IdleClosed).unwrap_or(0.0);

@@ -3,6 +3,7 @@
 use super::trend::Trend;
 use crate::paste::measure::Measure::{self, *};
 use model::Seconds;
+use model::library::LibraryId;
 use model::maths::inverse_erlang_b;
 
 /// With fewer, a rate or a mean is mostly chance.
@@ -41,7 +42,7 @@ pub fn measured(trend: Trend) -> Load {
     let returns = if last.get(Returns).is_some() { Returns } else { Borrows };
     // pgx leaves the borrows that gave up out of its count.
     let given_up =
-        trend.rate(Timeouts).filter(|_| trend.pool.library == Some("pgx")).unwrap_or(0.0);
+        trend.rate(Timeouts).filter(|_| trend.pool.library == Some(LibraryId::Pgx)).unwrap_or(0.0);
     let lifelong = last
         .get(borrows)
         .zip(trend.pool.uptime.filter(|_| !trend.lasts()))

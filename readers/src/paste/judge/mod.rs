@@ -9,8 +9,10 @@ mod load;
 mod proxy;
 mod queue;
 mod steps;
+mod transactions;
 mod trend;
 
+pub use errors::FAILOVER_GOAL;
 pub use load::Load;
 pub use steps::Step;
 
@@ -22,8 +24,15 @@ use model::{Inputs, Scenario, plan_without_charts};
 use trend::Trend;
 
 /// Findings whose cause explains a timeout.
-const CAUSES: [&str; 5] =
-    ["possible-leak", "pool-too-small", "long-holds", "connects-failing", "pool-exhausted"];
+const CAUSES: [&str; 7] = [
+    "possible-leak",
+    "pool-too-small",
+    "long-holds",
+    "connects-failing",
+    "pool-exhausted",
+    "hung-connections",
+    "lock-waits",
+];
 
 #[derive(Default)]
 pub struct Verdict {
@@ -53,6 +62,10 @@ impl Verdict {
 /// `is_alone` says that the paste's errors and sessions can only be about this pool.
 pub fn pool(pool: &Pool, evidence: &Evidence, is_alone: bool, remarks: &mut Remarks) -> Verdict {
     let mut verdict = Verdict::default();
+    if pool.layer == Layer::Database {
+        transactions::measure(pool, evidence.engine(), &mut verdict, remarks);
+        return verdict;
+    }
     let Some(trend) = Trend::new(pool, &mut verdict, remarks) else { return verdict };
     match pool.layer {
         Layer::Application => {
@@ -60,12 +73,16 @@ pub fn pool(pool: &Pool, evidence: &Evidence, is_alone: bool, remarks: &mut Rema
             exhaustion::judge(trend, is_alone.then_some(evidence), &mut verdict);
             churn::judge(trend, &mut verdict);
             // Leaked connections would pass for load.
-            if !verdict.has("possible-leak") && !verdict.has("connects-failing") {
+            if !["possible-leak", "connects-failing", "hung-connections"]
+                .iter()
+                .any(|code| verdict.has(code))
+            {
                 verdict.load.estimate(trend, evidence.request_rate.filter(|_| is_alone));
             }
             exhaustion::judge_holds(trend, &mut verdict);
             trend.ask_for_more(&mut verdict);
         }
+        Layer::Database => {}
         Layer::ProxyPool => proxy::judge_pool(trend, evidence, &mut verdict),
         Layer::ProxyTotals => proxy::judge_totals(trend, &mut verdict, remarks),
     }
@@ -78,6 +95,12 @@ pub fn rest(evidence: &Evidence, pools: &[Verdict]) -> Verdict {
     let is_found = |code: &str| pools.iter().any(|pool| pool.has(code));
     database::judge(evidence, &is_found, &mut verdict);
     errors::judge(evidence, &is_found, &mut verdict);
+    if let Some(line) = evidence.persistent_under_asgi {
+        let message = format!(
+            "Under ASGI, Django leaks a connection for each request. Line {line} keeps connections open, but each request runs on a new thread and opens its own. Set CONN_MAX_AGE to 0, and use a pool."
+        );
+        verdict.add("possible-leak", Severity::Warning, message, &[Step::Sessions]);
+    }
     verdict
 }
 

@@ -4,8 +4,9 @@ use super::load::{derived, mean};
 use super::queue::{HARMFUL_QUEUE, HARMFUL_WAIT};
 use super::trend::Trend;
 use super::{Step, Verdict};
+use crate::config::Amount;
 use crate::input::Remarks;
-use crate::paste::evidence::{Amount, Evidence};
+use crate::paste::evidence::Evidence;
 use crate::paste::measure::Measure::*;
 use model::Seconds;
 use model::plan::Severity;
@@ -49,7 +50,7 @@ pub fn judge_pool(trend: Trend, evidence: &Evidence, verdict: &mut Verdict) {
         let message = format!(
             "PgBouncer is not getting connections from the database. {state} Check its log for failed logins, and max_db_connections."
         );
-        verdict.add("connects-failing", severity, message, &[Step::Limit]);
+        verdict.add("connects-failing", severity, message, &[Step::Limit, Step::Drill("outage")]);
     } else if idle > busy {
         let message = format!(
             "Clients wait at PgBouncer although it has idle connections. {state} If that lasts, check whether its one thread has used up a CPU."

@@ -1,6 +1,7 @@
 //! What to paste or query next.
 
 use crate::NextStep;
+use model::library::LibraryId::{self, *};
 use model::presets::limit_query;
 use model::scenario::Engine;
 
@@ -20,11 +21,15 @@ pub enum Step {
     ProxyPools,
     ProxyStats,
     Plan,
+    Probe,
+    /// The drill with this id.
+    Drill(&'static str),
 }
 
-const POSTGRES_SESSIONS: &str = "SELECT state, count(*), max(now() - state_change) AS longest\n\
-    FROM pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid() GROUP BY state;";
-const MYSQL_SESSIONS: &str = "SELECT IF(command = 'Sleep' AND trx_id IS NOT NULL, 'idle in transaction', command) AS state,\n  \
+const POSTGRES_SESSIONS: &str = "SELECT state, wait_event_type, count(*), max(now() - state_change) AS longest\n\
+    FROM pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid() GROUP BY 1, 2;";
+const MYSQL_SESSIONS: &str = "SELECT CASE WHEN trx_state = 'LOCK WAIT' OR state LIKE 'Waiting for%lock' THEN 'waiting for a lock'\n  \
+    WHEN command = 'Sleep' AND trx_id IS NOT NULL THEN 'idle in transaction' ELSE command END AS state,\n  \
     COUNT(*) AS count, MAX(time) AS longest\n\
     FROM information_schema.processlist LEFT JOIN information_schema.innodb_trx ON trx_mysql_thread_id = id\n\
     WHERE id <> CONNECTION_ID() GROUP BY 1;";
@@ -33,7 +38,12 @@ const POSTGRES_TRANSACTIONS: &str = "SELECT pid, application_name, now() - state
 const MYSQL_TRANSACTIONS: &str = "SELECT trx_mysql_thread_id, trx_started FROM information_schema.innodb_trx ORDER BY trx_started;";
 
 impl Step {
-    pub fn spell(self, library: Option<&str>, engine: Engine) -> NextStep {
+    pub fn spell(
+        self,
+        library: Option<LibraryId>,
+        engine: Engine,
+        scenario_link: &str,
+    ) -> NextStep {
         let by_engine =
             |postgres, mysql| Some(if engine == Engine::Postgres { postgres } else { mysql });
         let (text, command) = match self {
@@ -89,54 +99,74 @@ impl Step {
                 "Add PgBouncer's rates to the paste: they give the hold time and the traffic.",
                 Some("SHOW STATS;"),
             ),
+            Step::Probe => (
+                "Run the SQL that this prints on the database, and paste its output: it gives the rate and the hold time.",
+                by_engine("pooltune probe postgres", "pooltune probe mysql"),
+            ),
+            Step::Drill(id) => {
+                let text = format!(
+                    "The {id} drill shows what this does to the service, with today's settings and with the advice. It needs the request rate."
+                );
+                return NextStep {
+                    text,
+                    command: None,
+                    drill: Some(id.to_owned()),
+                    link: Some(format!("{scenario_link}#drill-{id}")),
+                };
+            }
             Step::Plan => (
                 "Fill the scenario, and add your replicas and the database's limit, to get settings that fit.",
                 None,
             ),
         };
-        NextStep { text: text.to_owned(), command: command.map(str::to_owned) }
+        NextStep {
+            text: text.to_owned(),
+            command: command.map(str::to_owned),
+            drill: None,
+            link: None,
+        }
     }
 }
 
-fn statistics(library: Option<&str>) -> Option<&'static str> {
+fn statistics(library: Option<LibraryId>) -> Option<&'static str> {
     Some(match library? {
-        "go" => "log.Printf(\"%+v\", db.Stats())",
-        "hikari" => {
+        Go => "log.Printf(\"%+v\", db.Stats())",
+        Hikari => {
             "date; curl -s localhost:8080/actuator/prometheus | grep -E '^(hikaricp|process_uptime)'"
         }
-        "pgx" => {
+        Pgx => {
             "s := pool.Stat()\nlog.Printf(\"MaxConns=%d AcquiredConns=%d IdleConns=%d AcquireCount=%d EmptyAcquireCount=%d AcquireDuration=%v NewConnsCount=%d\",\n\ts.MaxConns(), s.AcquiredConns(), s.IdleConns(), s.AcquireCount(), s.EmptyAcquireCount(), s.AcquireDuration(), s.NewConnsCount())"
         }
-        "sqlalchemy" => "logging.warning(\"%s %s\", datetime.now(), engine.pool.status())",
-        "rails" => "Rails.logger.warn \"#{Time.now} #{ActiveRecord::Base.connection_pool.stat}\"",
-        "node-pg" => {
+        SqlAlchemy => "logging.warning(\"%s %s\", datetime.now(), engine.pool.status())",
+        Rails => "Rails.logger.warn \"#{Time.now} #{ActiveRecord::Base.connection_pool.stat}\"",
+        NodePg => {
             "console.log(new Date(), { totalCount: pool.totalCount, idleCount: pool.idleCount, waitingCount: pool.waitingCount })"
         }
-        "psycopg" => "logging.warning(\"%s %s\", datetime.now(), pool.get_stats())",
-        "sqlx" => "tracing::warn!(size = pool.size(), num_idle = pool.num_idle());",
-        _ => return None,
+        Psycopg => "logging.warning(\"%s %s\", datetime.now(), pool.get_stats())",
+        Sqlx => "tracing::warn!(size = pool.size(), num_idle = pool.num_idle());",
+        Npgsql | Prisma | Mysql2 => return None,
     })
 }
 
-fn find_leak(library: Option<&str>) -> (&'static str, Option<&'static str>) {
+fn find_leak(library: Option<LibraryId>) -> (&'static str, Option<&'static str>) {
     match library {
-        Some("go" | "pgx") => (
+        Some(Go | Pgx) => (
             "Check that every Query has a deferred rows.Close, and every Begin a deferred Rollback.",
             None,
         ),
-        Some("hikari") => (
+        Some(Hikari) => (
             "Have HikariCP log who borrowed each connection that stays out.",
             Some("spring.datasource.hikari.leak-detection-threshold=30000"),
         ),
-        Some("sqlalchemy" | "psycopg") => (
+        Some(SqlAlchemy | Psycopg) => (
             "Check that every session and connection is opened in a with block, in background tasks too.",
             None,
         ),
-        Some("rails") => (
+        Some(Rails) => (
             "Check that code in threads of your own runs inside with_connection or the Rails executor.",
             None,
         ),
-        _ => (
+        Some(Sqlx | NodePg | Npgsql | Prisma | Mysql2) | None => (
             "Check that every borrow is released in a finally block or its equivalent, on error paths too.",
             None,
         ),

@@ -1,8 +1,10 @@
 //! The cells of a table that lie under known keys, as a terminal or a spreadsheet shows them.
 
 use super::VOCABULARY;
-use crate::paste::scan::{Match, Pair, Table, Text, Value, amount};
+use crate::paste::scan::{Match, Pair, Table, Text};
 use crate::traffic::cell::{Cell, Decimal, Mark, Number};
+use crate::value::Value;
+use crate::value::amount;
 
 /// The key in `@@max_connections` or `Wait duration (ms)`.
 pub fn key(title: &str) -> Option<Match> {

@@ -3,8 +3,11 @@
 use std::cell::OnceCell;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use crate::paste::scan::{Text, Value, amount};
+use crate::names::is_one_of;
+use crate::paste::scan::Text;
 use crate::stamp::{DAY, Stamp, epoch, find_clock, unwrap_midnights, unwrap_years};
+use crate::value::Value;
+use crate::value::amount;
 use model::Seconds;
 
 /// How much of a line is searched.
@@ -62,10 +65,6 @@ pub fn on_one_clock(moments: &[Moment]) -> Vec<Seconds> {
         unwrap_years(&mut times);
     }
     times
-}
-
-pub fn is_one_of(word: &str, list: &str) -> bool {
-    list.as_bytes().split(|c| *c == b' ').any(|listed| listed.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 /// Every `key=value` and `"key": "value"` of a line.

@@ -1,10 +1,15 @@
 //! How full the database is, and what its sessions are doing.
 
-use super::context::is_one_of;
 use super::{Source, has_key};
-use crate::paste::evidence::{Amount, Evidence, Sessions, Stated, Tally};
-use crate::paste::scan::{Pair, Table, Text, Value, amount, words};
+use crate::config::Amount;
+use crate::config::Stated;
+use crate::names::is_one_of;
+use crate::names::words;
+use crate::paste::evidence::{Evidence, Sessions, Tally};
+use crate::paste::scan::{Pair, Table, Text};
 use crate::stamp::DAY;
+use crate::value::Value;
+use crate::value::amount;
 use model::Seconds;
 use model::words::{duration, number};
 
@@ -12,6 +17,8 @@ pub const KEYS: &str = "threads_connected max_used_connections connections conns
 const COUNT_TITLES: &str = "count count(*) total n cnt num connections conns sessions";
 /// Sessions that are busy for as long as they live.
 const BACKGROUND: [&str; 4] = ["walsender", "START_REPLICATION", "autovacuum", "Binlog Dump"];
+
+const LOCKED: &str = "waiting for a lock";
 
 pub fn is_header(titles: &[&str]) -> bool {
     let has = |names| titles.iter().any(|title| is_one_of(title, names));
@@ -27,18 +34,32 @@ pub fn read(source: &Source, tables: &[Table], pairs: &mut Vec<Pair>, evidence: 
         .rev()
         .filter(|table| is_header(&table.header))
         .find_map(|table| from_table(table, text));
+    // Only MySQL lists its sessions by command.
+    let listed =
+        tables.iter().find(|table| is_header(&table.header) && table.column("command").is_some());
+    evidence.facts.extend(listed.map(|table| Stated {
+        key: "engine",
+        amount: Amount::Choice("mysql"),
+        line: text.line(table.header_row),
+    }));
     let sessions = tabled.or_else(|| from_pairs(text, pairs)).or_else(|| from_bare_rows(text));
     if let Some(sessions) = sessions {
         let states = [
             ("active", sessions.active),
             ("idle", sessions.idle),
             ("idle in a transaction", sessions.in_transaction),
+            ("waiting for a lock", sessions.locked),
         ];
-        let described = states.map(|(state, Tally { count, longest })| {
+        let shown = &states[..if sessions.locked.count > 0.0 { 4 } else { 3 }];
+        let described = shown.iter().map(|&(state, Tally { count, longest })| {
             let longest = longest.map(|longest| format!(" (for up to {})", duration(longest)));
             format!("{} {state}{}", number(count), longest.unwrap_or_default())
         });
-        evidence.understand(sessions.line, "the database's sessions", described.join(", "));
+        evidence.understand(
+            sessions.line,
+            "the database's sessions",
+            described.collect::<Vec<_>>().join(", "),
+        );
     }
     evidence.database.sessions = sessions;
     let last = |names| {
@@ -87,6 +108,7 @@ impl Sessions {
         let tally = match state.to_ascii_lowercase().replace('_', " ").as_str() {
             "active" | "query" | "execute" => &mut self.active,
             "idle" | "sleep" => &mut self.idle,
+            LOCKED => &mut self.locked,
             state if state.starts_with("idle in t") => &mut self.in_transaction,
             _ => return false,
         };
@@ -99,6 +121,7 @@ impl Sessions {
 /// Rows that count sessions by state, or list them one by one.
 fn from_table(table: &Table, text: &Text) -> Option<Sessions> {
     let state = table.column("command").or(table.column("state"))?;
+    let waits_on = table.column("wait_event_type").or(table.column("state"));
     let counted = table.column(COUNT_TITLES);
     let is_age = |column: &usize| {
         !["backend", "conn", "session"].iter().any(|word| table.header[*column].contains(word))
@@ -116,8 +139,16 @@ fn from_table(table: &Table, text: &Text) -> Option<Sessions> {
             .reduce(f64::min)
             .or(in_seconds.and_then(number));
         if !BACKGROUND.iter().any(|name| text.row(*row).contains(name)) {
-            is_any |=
-                sessions.add(cells[state], counted.map_or(Some(1.0), number).unwrap_or(0.0), age);
+            // PostgreSQL has a column for what a session waits on, and MySQL says it in its state.
+            let is_locked = waits_on.is_some_and(|column| {
+                cells[column] == "Lock"
+                    || cells[column].starts_with("Waiting for") && cells[column].ends_with(" lock")
+            });
+            is_any |= sessions.add(
+                if is_locked { LOCKED } else { cells[state] },
+                counted.map_or(Some(1.0), number).unwrap_or(0.0),
+                age,
+            );
         }
     }
     is_any.then_some(sessions)

@@ -3,13 +3,16 @@
 use crate::paste::evidence::Layer;
 use crate::paste::measure::Measure::{self, *};
 use model::Seconds;
+use model::library::LibraryId;
 
 pub struct Dialect {
     pub source: &'static str,
-    pub library: Option<&'static str>,
+    pub library: Option<LibraryId>,
     pub layer: Layer,
     /// A word that, near the keys, shows this dialect as a `!` key does.
     pub marker: &'static str,
+    /// Its keys are so common that they need more company than a library's.
+    pub is_guessed: bool,
     /// A measure, its keys, and the unit of a time that has none. A key with `!` is this dialect's alone.
     pub keys: &'static [(Measure, &'static str, Seconds)],
 }
@@ -23,11 +26,11 @@ pub const GO_DURATION: Seconds = 1e-9;
 
 const fn pool(
     source: &'static str,
-    library: &'static str,
+    library: Option<LibraryId>,
+    marker: &'static str,
     keys: &'static [(Measure, &'static str, Seconds)],
 ) -> Dialect {
-    let library_id = if library.is_empty() { None } else { Some(library) };
-    Dialect { source, library: library_id, layer: Layer::Application, marker: library, keys }
+    Dialect { source, library, layer: Layer::Application, marker, is_guessed: false, keys }
 }
 
 pub const GO: usize = 0;
@@ -36,7 +39,7 @@ pub const PGBOUNCER_LOG: usize = 1;
 /// The first wins a tie.
 #[rustfmt::skip]
 pub static DIALECTS: &[Dialect] = &[
-    Dialect { marker: "go_sql", ..pool("Go database/sql statistics", "go", &[
+    pool("Go database/sql statistics", Some(LibraryId::Go), "go_sql", &[
         (Cap, "!max_open_connections !connections_max_open max_open_conns max_open connection_max_open max", COUNT),
         (Open, "open_connections open_conns open", COUNT),
         (InUse, "in_use in_use_connections in_use_conns used", COUNT),
@@ -46,8 +49,8 @@ pub static DIALECTS: &[Dialect] = &[
         (IdleClosed, "!max_idle_closed !closed_max_idle max_idle_closed_connections", COUNT),
         (IdleTimeClosed, "!max_idle_time_closed !closed_max_idle_time max_idle_time_closed_connections", COUNT),
         (LifetimeClosed, "!max_lifetime_closed !closed_max_lifetime max_lifetime_closed_connections", COUNT),
-    ]) },
-    Dialect { layer: Layer::ProxyTotals, ..pool("PgBouncer's rates and times", "", &[
+    ]),
+    Dialect { layer: Layer::ProxyTotals, ..pool("PgBouncer's rates and times", None, "", &[
         (BorrowRate, "!avg_xact_count", COUNT),
         (AssignmentRate, "avg_server_assignment_count", COUNT),
         (QueryRate, "avg_query_count", COUNT),
@@ -57,7 +60,7 @@ pub static DIALECTS: &[Dialect] = &[
         (Returns, "!total_xact_count !sql_transactions_pooled", COUNT),
         (HoldTime, "!total_xact_time !server_in_transaction", US),
     ]) },
-    Dialect { layer: Layer::ProxyPool, ..pool("PgBouncer's pool", "", &[
+    Dialect { layer: Layer::ProxyPool, ..pool("PgBouncer's pool", None, "", &[
         (Clients, "!cl_active !client_active_connections", COUNT),
         (Waiting, "!cl_waiting !client_waiting_connections", COUNT),
         (InUse, "!sv_active !server_active_connections", COUNT),
@@ -66,7 +69,7 @@ pub static DIALECTS: &[Dialect] = &[
         (LongestWait, "max_wait", S),
         (LongestWaitFraction, "max_wait_us", US),
     ]) },
-    pool("pgx statistics", "pgx", &[
+    pool("pgx statistics", Some(LibraryId::Pgx), "pgx", &[
         (Cap, "max_conns max_connections max_resources max", COUNT),
         (Open, "total_conns total_connections total_resources total", COUNT),
         (InUse, "!acquired_conns !acquired_connections !acquired_resources acquired", COUNT),
@@ -80,7 +83,7 @@ pub static DIALECTS: &[Dialect] = &[
         (IdleTimeClosed, "!max_idle_destroy_count", COUNT),
         (LifetimeClosed, "!max_lifetime_destroy_count", COUNT),
     ]),
-    pool("HikariCP statistics", "hikari", &[
+    pool("HikariCP statistics", Some(LibraryId::Hikari), "hikari", &[
         (Cap, "max max_connections", COUNT),
         // In full, or its `_min` would be read as minutes.
         (Minimum, "min min_connections hikaricp_connections_min", COUNT),
@@ -100,13 +103,13 @@ pub static DIALECTS: &[Dialect] = &[
         (DialTime, "creation_seconds_sum", S),
         (DialTime, "creation_millis_sum", MS),
     ]),
-    pool("SQLAlchemy statistics", "sqlalchemy", &[
+    pool("SQLAlchemy statistics", Some(LibraryId::SqlAlchemy), "sqlalchemy", &[
         (IdleCap, "pool_size size", COUNT),
         (Idle, "!connections_in_pool !checked_in", COUNT),
         (Overflow, "!current_overflow overflow", COUNT),
         (InUse, "!checked_out_connections !checked_out", COUNT),
     ]),
-    pool("Active Record statistics", "rails", &[
+    pool("Active Record statistics", Some(LibraryId::Rails), "rails", &[
         (Cap, "size pool_size", COUNT),
         (Open, "connections", COUNT),
         (InUse, "busy", COUNT),
@@ -115,7 +118,7 @@ pub static DIALECTS: &[Dialect] = &[
         (Waiting, "waiting", COUNT),
         (Timeout, "checkout_timeout", S),
     ]),
-    pool("psycopg statistics", "psycopg", &[
+    pool("psycopg statistics", Some(LibraryId::Psycopg), "psycopg", &[
         (Cap, "pool_max", COUNT),
         (Minimum, "pool_min", COUNT),
         (Open, "pool_size", COUNT),
@@ -130,7 +133,7 @@ pub static DIALECTS: &[Dialect] = &[
         (DialTime, "connections_ms", MS),
         (Broken, "connections_lost", COUNT),
     ]),
-    pool("Prisma metrics", "prisma", &[
+    pool("Prisma metrics", Some(LibraryId::Prisma), "prisma", &[
         (Open, "open", COUNT),
         (InUse, "busy", COUNT),
         (Idle, "idle", COUNT),
@@ -139,19 +142,19 @@ pub static DIALECTS: &[Dialect] = &[
         (WaitTime, "queries_wait_histogram_ms_sum", MS),
         (Dials, "opened", COUNT),
     ]),
-    pool("node-postgres statistics", "node-pg", &[
+    pool("node-postgres statistics", Some(LibraryId::NodePg), "node-pg", &[
         (Cap, "max", COUNT),
         (Open, "total_count", COUNT),
         (Idle, "!idle_count", COUNT),
         (Waiting, "!waiting_count", COUNT),
     ]),
-    pool("sqlx statistics", "sqlx", &[
+    pool("sqlx statistics", Some(LibraryId::Sqlx), "sqlx", &[
         (Cap, "max_connections max", COUNT),
         (Open, "size pool_size", COUNT),
         (Idle, "!num_idle idle", COUNT),
     ]),
     // The state label says whether a count is of idle or of used connections.
-    Dialect { marker: "db_client_conn", ..pool("OpenTelemetry pool metrics", "", &[
+    pool("OpenTelemetry pool metrics", None, "db_client_conn", &[
         (Cap, "max", COUNT),
         (Minimum, "idle_min", COUNT),
         (InUse, "!db_client_connection_count !db_client_connections_usage", COUNT),
@@ -166,8 +169,8 @@ pub static DIALECTS: &[Dialect] = &[
         (Dials, "create_time_seconds_count create_time_milliseconds_count", COUNT),
         (DialTime, "create_time_seconds_sum", S),
         (DialTime, "create_time_milliseconds_sum", MS),
-    ]) },
-    Dialect { marker: "pool jdbc db", ..pool(UNNAMED, "", &[
+    ]),
+    Dialect { is_guessed: true, ..pool("pool statistics", None, "pool jdbc db", &[
         (Cap, "max limit pool_max max_connections max_open max_conns", COUNT),
         (Minimum, "min pool_min", COUNT),
         (Open, "total open total_connections open_connections total_conns", COUNT),
@@ -179,6 +182,3 @@ pub static DIALECTS: &[Dialect] = &[
         (Dials, "opened", COUNT),
     ]) },
 ];
-
-/// The source of statistics that no library can be told from.
-pub const UNNAMED: &str = "pool statistics";

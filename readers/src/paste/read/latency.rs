@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use super::Source;
-use super::context::{Moment, Origin, is_one_of, on_one_clock};
+use super::context::{Moment, Origin, on_one_clock};
 use super::scrapes::{Scrape, Scrapes};
 use crate::input::Remarks;
+use crate::names::is_one_of;
+use crate::names::words;
 use crate::paste::evidence::{Evidence, Latency, Timed};
-use crate::paste::scan::{Text, Value, words};
+use crate::paste::scan::Text;
+use crate::value::Value;
 use model::Seconds;
 use model::words::{count, duration, number};
 

@@ -1,20 +1,17 @@
 //! Makes samples, settings and facts of what was scanned.
 
 mod columns;
-mod comments;
 mod context;
 mod database;
 mod dialects;
-mod facts;
 mod latency;
 mod pools;
 mod positional;
+mod probe;
 mod prose;
 mod samples;
 mod scrapes;
 mod settings;
-mod spellings;
-mod workloads;
 
 use std::sync::LazyLock;
 
@@ -22,21 +19,15 @@ use super::Given;
 use super::evidence::{ErrorLines, Evidence};
 use super::scan::{self, Hints, Hit, Key, Pair, Text, Vocabulary};
 use crate::ImportError;
-use crate::input::Remarks;
+use crate::config::{self, Observed};
+use crate::input::{Files, Remarks};
 use model::words::{counted, duration};
 
 static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
     let statistics =
         dialects::DIALECTS.iter().flat_map(|dialect| dialect.keys).map(|(_, names, _)| *names);
-    let settings = spellings::SPELLINGS
-        .iter()
-        .flat_map(|spellings| spellings.keys)
-        .map(|(_, names, _)| *names);
-    let others =
-        [database::KEYS, scrapes::KEYS, workloads::KEYS].into_iter().chain(latency::keys());
-    Vocabulary::new(
-        statistics.chain(settings).chain(others).flat_map(spelled).map(|(name, _)| name),
-    )
+    let others = [database::KEYS, scrapes::KEYS, probe::KEYS].into_iter().chain(latency::keys());
+    Vocabulary::new(statistics.chain(others).flat_map(spelled).map(|(name, _)| name))
 });
 
 /// The names in a list, and whether each is marked with `!`.
@@ -62,14 +53,17 @@ pub struct Source<'a> {
     given: &'a Given,
 }
 
-pub fn all(text: &Text, given: &Given, remarks: &mut Remarks) -> Result<Evidence, ImportError> {
-    let mut evidence = Evidence::default();
-    let mut settings = settings::Found::default();
+pub fn all(files: &Files, given: &Given, remarks: &mut Remarks) -> Result<Evidence, ImportError> {
+    let text = &Text::new(&files.text)?;
+    let (mut evidence, mut observed) = (Evidence::default(), Observed::default());
     let hints = scan::phrases(text, |hit| {
-        settings.add_from_error(&hit, text);
-        count_error(&mut evidence.errors, &hit, text);
+        // A configuration file's comments often quote the error that a setting is there to prevent.
+        if !is_comment(text, hit.row) {
+            settings::observe_error(&hit, text, &mut observed);
+            count_error(&mut evidence.errors, &hit, text);
+        }
     });
-    let mut source = Source { text, hints, given };
+    let source = Source { text, hints, given };
     let tables = scan::tables(text, &is_known_header);
     let mut is_tabled = vec![false; text.len()];
     tables.iter().for_each(|table| is_tabled[table.rows()].fill(true));
@@ -77,33 +71,34 @@ pub fn all(text: &Text, given: &Given, remarks: &mut Remarks) -> Result<Evidence
 
     database::read(&source, &tables, &mut pairs, &mut evidence);
     let scrapes = scrapes::Scrapes::new(text, &pairs);
-    let records = samples::read(&source, &scrapes, &tables, &mut pairs, remarks)?;
+    let records;
+    (records, observed.sample_lines) = samples::read(&source, &scrapes, &tables, &pairs, remarks)?;
     let holds = latency::read(&source, &scrapes, &mut evidence, remarks);
     evidence.pools = pools::gather(records, &holds, &source, remarks)?;
-    // Statistics name their library for the whole paste, but are near no common key.
-    let libraries = evidence.pools.iter().filter_map(|pool| Some((pool.library?, usize::MAX)));
-    source.hints.extend(libraries);
+    probe::read(&source, &scrapes, &mut evidence, &mut observed, remarks);
+    prose::read(&source, &mut observed, &mut evidence);
+    settings::observe_proxy(text, &tables, &evidence, &mut observed);
+    observed.claims.extend(std::mem::take(&mut evidence.facts).into_iter().map(Into::into));
 
-    pairs.extend(
-        tables
-            .iter()
-            .filter(|table| table.header.len() == 1)
-            .flat_map(|table| columns::pairs_by_row(table, text).flatten()),
-    );
-    comments::remove(text, &mut pairs);
-    workloads::read(&source, &tables, &pairs, &mut settings, &mut evidence, remarks)?;
-    settings.add_from_pairs(&mut source, &pairs, &mut evidence, remarks);
-    prose::read(&source, &mut settings, &mut evidence, remarks);
-    facts::add_mentions(&source, &tables, &evidence, &mut settings);
-    settings.finish(&mut evidence, remarks);
+    let config = config::read(files, &given.choices, observed, remarks)?;
+    let has_documents = config.has_documents;
+    settings::add(config, &source, &mut evidence, remarks);
+    if !has_documents {
+        prose::instance_class(&source, &mut evidence, remarks);
+    }
     describe_errors(&mut evidence);
     Ok(evidence)
+}
+
+fn is_comment(text: &Text, row: usize) -> bool {
+    let line = text.head(row, 100).trim_start();
+    text.len() > 2 && ["# ", "// ", ";"].iter().any(|mark| line.starts_with(mark))
 }
 
 fn is_known_header(titles: &[&str]) -> bool {
     let keys = titles.iter().filter_map(|title| columns::key(title));
     let known = keys.filter(|found| !found.key.is_one_word()).take(2).count();
-    known == titles.len().min(2) || database::is_header(titles) || workloads::is_header(titles)
+    known == 2 || database::is_header(titles)
 }
 
 fn count_error(errors: &mut Vec<ErrorLines>, hit: &Hit, text: &Text) {

@@ -1,5 +1,6 @@
 //! Sorts samples into pools, and each pool's samples by time.
 
+use model::library::LibraryId;
 use std::collections::HashMap;
 
 use super::Source;
@@ -11,6 +12,7 @@ use crate::input::{Remarks, at_most};
 use crate::paste::evidence::{Latency, Layer, Pool};
 use crate::paste::measure::Measure::{self, *};
 use crate::paste::measure::Sample;
+use crate::paste::scan::Topic;
 use model::Seconds;
 
 const MAX_POOLS: usize = 5000;
@@ -43,15 +45,16 @@ pub fn gather(
     let pools = groups.into_iter().map(|records| {
         let Record { dialect, origin, ref sample, .. } = records[0];
         let dialect = &DIALECTS[dialect];
-        let is_npgsql =
-            dialect.source.starts_with("OpenTelemetry") && source.hints.first("npgsql").is_some();
+        let is_npgsql = dialect.layer == Layer::Application
+            && !dialect.is_guessed
+            && source.hints.first(Topic::Library(LibraryId::Npgsql)).is_some();
         Pool {
             layer: dialect.layer,
             source: dialect.source,
             uptime: records[records.len() - 1].uptime,
             holds: holds.get(&origin).copied(),
             is_named: origin != Origin::default(),
-            ..Pool::new(dialect.library.or(is_npgsql.then_some("npgsql")), sample.line)
+            ..Pool::new(dialect.library.or(is_npgsql.then_some(LibraryId::Npgsql)), sample.line)
         }
         .with_samples(records, source.given.interval, remarks)
     });
@@ -121,7 +124,7 @@ fn times(records: &[Record]) -> Option<Vec<Seconds>> {
 }
 
 /// Works out the measures that a pool leaves to be inferred.
-fn complete(sample: &mut Sample, library: Option<&str>) {
+fn complete(sample: &mut Sample, library: Option<LibraryId>) {
     let sum = |sample: &Sample, a, b| Some(sample.get(a)? + sample.get(b)?);
     for (whole, part) in [(Idle, LongIdle), (LongestWait, LongestWaitFraction)] {
         sample.set(whole, sum(sample, whole, part).or(sample.get(whole)));
@@ -138,13 +141,13 @@ fn complete(sample: &mut Sample, library: Option<&str>) {
             .filter(|in_use| *in_use >= 0.0),
     );
     sample.set(InUse, sum(sample, InUse, Dead).or(sample.get(InUse)));
-    if library == Some("psycopg") {
+    if library == Some(LibraryId::Psycopg) {
         // Its counters are absent until they first move.
         [Waits, WaitTime, Timeouts]
             .into_iter()
             .for_each(|counter| sample.fill(counter, sample.get(Borrows).map(|_| 0.0)));
     }
-    if library == Some("pgx") {
+    if library == Some(LibraryId::Pgx) {
         sample.fill(
             WaitTime,
             sample.get(MeanWait).zip(sample.get(Borrows)).map(|(mean, borrows)| mean * borrows),

@@ -2,7 +2,8 @@
 
 use super::dialects::{GO, PGBOUNCER_LOG};
 use crate::paste::measure::Measure::{self, *};
-use crate::paste::scan::{Value, amount};
+use crate::value::Value;
+use crate::value::amount;
 
 /// The dialect, where the statistics start in the line, and their values.
 type Positional = (usize, usize, Vec<(Measure, f64)>);

@@ -1,11 +1,14 @@
 //! What people work out in a sentence: `8 pods x 3 workers x (6+4) = 240 of 200`, or an instance class.
 
 use super::Source;
-use super::context::is_one_of;
-use super::facts::Group;
-use super::settings::Found;
+use crate::config::Amount;
+use crate::config::Stated;
+use crate::config::describe_all;
+use crate::config::{Observed, PoolSettings};
 use crate::input::Remarks;
-use crate::paste::evidence::{Amount, Evidence, Stated, describe_all};
+use crate::names::is_one_of;
+use crate::paste::evidence::Evidence;
+use crate::paste::scan::Topic;
 use model::presets::DATABASES;
 
 const LONGEST_SENTENCE: usize = 300;
@@ -16,7 +19,7 @@ const NOUNS: [(&str, &str); 4] = [
     ("max_open", "connections conns"),
 ];
 
-pub fn read(source: &Source, found: &mut Found, evidence: &mut Evidence, remarks: &mut Remarks) {
+pub fn read(source: &Source, found: &mut Observed, evidence: &mut Evidence) {
     let text = source.text;
     let short = text.rows().filter(|(_, line)| {
         line.len() <= LONGEST_SENTENCE && (line.contains(" x ") || line.contains(" * "))
@@ -27,12 +30,11 @@ pub fn read(source: &Source, found: &mut Found, evidence: &mut Evidence, remarks
         evidence.understand(stated[0].line, "a sum of connections", describe_all(&stated));
         let (caps, facts): (Vec<_>, Vec<_>) =
             stated.into_iter().partition(|stated| stated.key == "max_open");
-        found.facts.extend(facts);
+        found.claims.extend(facts.into_iter().map(Into::into));
         if let Some(line) = caps.first().map(|cap| cap.line) {
-            found.add_group(Group { stated: caps, line, ..Group::default() });
+            found.pools.push(PoolSettings::observed(None, caps, line));
         }
     }
-    instance_class(source, found, evidence, remarks);
 }
 
 fn product(sentence: &str, line: usize) -> Vec<Stated> {
@@ -76,13 +78,9 @@ fn product(sentence: &str, line: usize) -> Vec<Stated> {
     stated
 }
 
-fn instance_class(
-    source: &Source,
-    found: &mut Found,
-    evidence: &mut Evidence,
-    remarks: &mut Remarks,
-) {
-    let Some(row) = source.hints.first("instance-class") else { return };
+/// A class that a sentence or a console names. Terraform and CloudFormation have their own reader.
+pub fn instance_class(source: &Source, evidence: &mut Evidence, remarks: &mut Remarks) {
+    let Some(row) = source.hints.first(Topic::InstanceClass) else { return };
     let (line, words) = (
         source.text.line(row),
         source.text.head(row, 2000).split(|c: char| !c.is_ascii_alphanumeric() && c != '.'),
@@ -99,16 +97,20 @@ fn instance_class(
             database.id.strip_suffix(class).is_some_and(|rest| rest.ends_with(['.', '-']))
         })
         .collect();
-    let is_aurora = source.hints.first("aurora").is_some();
+    let is_aurora = source.hints.first(Topic::Aurora).is_some();
     let mut fitting = sized.iter().filter(|database| {
-        source.hints.first(database.engine.id()).is_some()
+        source.hints.first(Topic::Engine(database.engine)).is_some()
             && database.id.contains("aurora") == is_aurora
             && !database.id.contains("mariadb")
     });
     match (fitting.next(), fitting.next()) {
         (Some(database), None) => {
             evidence.understand(line, "an instance class", database.label.to_owned());
-            found.facts.push(Stated { key: "database", amount: Amount::Choice(database.id), line });
+            evidence.facts.push(Stated {
+                key: "database",
+                amount: Amount::Choice(database.id),
+                line,
+            });
         }
         _ if sized.is_empty() => {}
         _ => {

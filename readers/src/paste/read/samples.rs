@@ -1,20 +1,24 @@
 //! Groups keys that stand together, and reads each group in the dialect that it fits best.
 
+use model::library::LibraryId;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
-use super::context::{self, Headings, Moment, Origin, REACH, is_one_of};
-use super::dialects::{DIALECTS, Dialect, GO_DURATION, UNNAMED};
+use super::context::{self, Headings, Moment, Origin, REACH};
+use super::dialects::{DIALECTS, Dialect, GO_DURATION};
 use super::positional;
 use super::scrapes::Scrapes;
-use super::spellings::OTHER_THINGS;
 use super::{Source, VOCABULARY, columns, key, spelled};
 use crate::ImportError;
 use crate::input::{Remarks, at_most};
+use crate::names::OTHER_THINGS;
+use crate::names::is_one_of;
+use crate::names::words;
 use crate::paste::measure::Measure::{self, *};
 use crate::paste::measure::Sample;
-use crate::paste::scan::{Pair, Table, Text, Value, words};
+use crate::paste::scan::{Pair, Table, Text};
+use crate::value::Value;
 use model::Seconds;
 
 const MAX_SAMPLES: usize = 400_000;
@@ -69,7 +73,7 @@ fn meaning(pair: &Pair, dialect: usize) -> Option<Meaning> {
 
 fn is_statistic(pair: &Pair) -> bool {
     let is_amount = matches!(pair.value, Value::Number(_) | Value::Span(_) | Value::Ratio(..));
-    is_amount && !pair.is_called() && !pair.is_fallback() && !MEANINGS[pair.key.index].is_empty()
+    is_amount && !MEANINGS[pair.key.index].is_empty()
 }
 
 struct Reader<'a> {
@@ -77,18 +81,18 @@ struct Reader<'a> {
     headings: &'a Headings<'a>,
     remarks: &'a mut Remarks,
     records: Vec<Record>,
-    /// Where the pairs that became samples start.
+    /// The lines that became samples.
     used: Vec<usize>,
 }
 
-/// Takes the pairs that are statistics out of `pairs`.
+/// Also returns the lines that they are on, in order.
 pub fn read(
     source: &Source,
     scrapes: &Scrapes,
     tables: &[Table],
-    pairs: &mut Vec<Pair>,
+    pairs: &[Pair],
     remarks: &mut Remarks,
-) -> Result<Vec<Record>, ImportError> {
+) -> Result<(Vec<Record>, Vec<usize>), ImportError> {
     let text = source.text;
     let mut reader = Reader {
         text,
@@ -103,8 +107,7 @@ pub fn read(
     {
         reader.read_cluster(cluster)?;
     }
-    reader.used.sort();
-    pairs.retain(|pair| reader.used.binary_search(&pair.start()).is_err());
+
     tables.iter().try_for_each(|table| reader.read_table(table))?;
     for row in 0..text.len() {
         let line = text.head(row, REACH);
@@ -114,7 +117,9 @@ pub fn read(
             reader.add_logged(dialect, sample, row..=row, start, false)?;
         }
     }
-    Ok(reader.records)
+    reader.used.sort_unstable();
+    reader.used.dedup();
+    Ok((reader.records, reader.used))
 }
 
 /// Neighbouring lines form one group until a key comes again or a brace closes.
@@ -175,8 +180,11 @@ impl Reader<'_> {
             }
             // Spring reports each HikariCP pool a second time, as jdbc_connections.
             let mut found = self.records.split_off(first);
-            if found.iter().any(|record| DIALECTS[record.dialect].library == Some("hikari")) {
-                found.retain(|record| DIALECTS[record.dialect].source != UNNAMED);
+            if found
+                .iter()
+                .any(|record| DIALECTS[record.dialect].library == Some(LibraryId::Hikari))
+            {
+                found.retain(|record| !DIALECTS[record.dialect].is_guessed);
             }
             self.records.append(&mut found);
         }
@@ -243,7 +251,7 @@ impl Reader<'_> {
                 .is_some_and(|found| !MEANINGS[found.key.index].is_empty() && found.start == 0)
         };
         let origin = match DIALECTS[dialect].library {
-            Some("hikari") => context::hikari_origin(line, start - skipped),
+            Some(LibraryId::Hikari) => context::hikari_origin(line, start - skipped),
             _ => fields.clone().fold(
                 context::origin(line, start - skipped, &is_own_key),
                 |origin, field| {
@@ -293,7 +301,7 @@ impl Reader<'_> {
         let mut sample = Sample::new(self.text.line(known[0].1.row));
         known.sort_by_key(|(meaning, _)| (meaning.measure as usize, meaning.rank));
         for (Meaning { measure, unit, .. }, pair) in known {
-            self.used.push(pair.start());
+            self.used.push(self.text.line(pair.row));
             let is_idle = pair
                 .labels(self.text)
                 .any(|(name, value)| name.ends_with("state") && value == "idle");
@@ -373,21 +381,21 @@ fn best_dialect(pairs: &[&Pair], lead_in: &dyn Fn() -> String, is_scraped: bool)
     ranked.sort_by_key(|dialect| std::cmp::Reverse(fits[*dialect].0.count_ones()));
     ranked.into_iter().take_while(|dialect| fits[*dialect].0.count_ones() >= fewest).find(
         |dialect| {
-            let ((measures, is_told), Dialect { marker, source, .. }) =
+            let ((measures, is_told), Dialect { marker, is_guessed, .. }) =
                 (fits[*dialect], &DIALECTS[*dialect]);
             let (readings, all) = ((measures & !SETTINGS).count_ones(), measures.count_ones());
             let is_marked = || marker.split_whitespace().any(|word| lead_in.contains(word));
-            if *source == UNNAMED {
+            if *is_guessed {
                 let is_about_a_pool =
                     measures & 1 << InUse as u64 != 0 || measures & 1 << Idle as u64 != 0;
                 let is_other = || {
                     words(&lead_in).any(|word| {
-                        is_one_of(word, OTHER_THINGS) || word == "worker" || word == "executor"
+                        is_one_of(word, OTHER_THINGS)
                     })
                 };
                 return is_about_a_pool
-                    && readings >= 1
-                    && all >= if is_scraped { 2 } else { 3 }
+                    // Sequelize's settings have `max`, `min` and `idle`.
+&& (readings >= 2 || is_scraped || measures & 1 << InUse as u64 != 0) && all >= if is_scraped { 2 } else { 3 }
                     && is_marked()
                     && !is_other();
             }

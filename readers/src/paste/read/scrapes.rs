@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::context::{Headings, Moment, Origin, REACH, moment, origin};
-use crate::paste::scan::{Pair, Text, Value, amount};
+use crate::paste::scan::{Pair, Text};
 use crate::stamp::epoch;
+use crate::value::Value;
+use crate::value::amount;
 use model::Seconds;
 
 pub const KEYS: &str = "process_uptime";

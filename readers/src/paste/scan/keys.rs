@@ -1,7 +1,7 @@
 //! Recognises a key by how an identifier ends, in any case style and after any prefix.
 
-use super::text::starts_word;
-use super::value::time_unit;
+use crate::names::starts_word;
+use crate::value::time_unit;
 use model::Seconds;
 
 /// A known key. Its name is in snake_case, whatever the paste's spelling.

@@ -1,6 +1,6 @@
-//! Finds what is known in a paste, in one pass and whatever the syntax around it.
+//! Finds statistics and errors in a paste, in one pass and whatever the syntax around it.
 //!
-//! Pastes are fragments, wrapped and wrapped in other things, so no parser of YAML, JSON or a
+//! Logs are fragments, wrapped and wrapped in other things, so no parser of YAML, JSON or a
 //! language would accept them. What they share is a known key beside its value, or a known phrase.
 
 mod catalogue;
@@ -9,12 +9,10 @@ mod pairs;
 mod phrases;
 mod tables;
 mod text;
-mod value;
 
-pub use catalogue::Symptom;
+pub use catalogue::{Symptom, Topic};
 pub use keys::{Key, Match, Vocabulary};
 pub use pairs::{Pair, pairs};
 pub use phrases::{Hints, Hit, phrases};
 pub use tables::{Table, tables};
-pub use text::{Text, words};
-pub use value::{Value, amount};
+pub use text::Text;

@@ -1,71 +1,18 @@
-//! Every known key that has a value beside it.
+//! Every known key that has a number beside it.
 
 use std::ops::Range;
 
 use super::keys::{Key, Match, Vocabulary};
-use super::text::{Text, words};
-use super::value::{Expression, Value, amount, expression, skip_to_fallback};
+use super::text::Text;
 use crate::ImportError;
 use crate::input::at_most;
+use crate::names::{is_filler, words};
+use crate::value::{Value, amount};
 
 const MAX_PAIRS: usize = 1_500_000;
 const LONGEST_VALUE: usize = 160;
 const LONGEST_PREFIX: usize = 100;
 const LONGEST_LABELS: usize = 2000;
-/// Words that say only that a key is about a database's pool, and not which.
-const FILLERS: &[&str] = &[
-    "db",
-    "database",
-    "sql",
-    "sqldb",
-    "pg",
-    "postgres",
-    "postgresql",
-    "mysql",
-    "pool",
-    "pools",
-    "stat",
-    "stats",
-    "dbstats",
-    "conn",
-    "conns",
-    "connection",
-    "connections",
-    "client",
-    "config",
-    "cfg",
-    "conf",
-    "options",
-    "opts",
-    "settings",
-    "self",
-    "this",
-    "set",
-    "get",
-    "with",
-    "default",
-    "spring",
-    "datasource",
-    "data",
-    "source",
-    "ds",
-    "hikari",
-    "hikaricp",
-    "jdbc",
-    "pgx",
-    "pgxpool",
-    "sqlalchemy",
-    "psycopg",
-    "prisma",
-    "npgsql",
-    "pgbouncer",
-    "go",
-    "gorm",
-    "rails",
-    "ruby",
-    "sqlx",
-    "num",
-];
 const SECRETS: [&str; 6] = ["password", "passwd", "pass", "pwd", "secret", "token"];
 
 #[derive(Clone)]
@@ -77,54 +24,32 @@ pub struct Pair {
     prefix: Range<u32>,
     /// Where the value is, or would be.
     at: u32,
-    pub form: Form,
-}
-
-#[derive(Clone, PartialEq, Eq)]
-pub enum Form {
-    Assigned,
-    /// `SetMaxOpenConns(40)`.
-    Called,
-    /// A line of a scrape, with its labels.
-    Metric(Range<u32>),
-    /// The value applies only if this environment variable is unset.
-    Fallback(Range<u32>),
+    /// The labels, if it is a line of a scrape.
+    labels: Option<Range<u32>>,
 }
 
 impl Pair {
     /// A value that was found by its place, as in a table.
     pub fn placed(key: Key, value: Value, text: &Text, row: usize) -> Self {
         let start = text.start(row) as u32;
-        Self { key, value, row, prefix: start..start, at: start, form: Form::Assigned }
+        Self { key, value, row, prefix: start..start, at: start, labels: None }
     }
 
     pub fn is(&self, names: &str) -> bool {
         names.split(' ').any(|name| name == self.key.name)
     }
 
-    pub fn is_called(&self) -> bool {
-        self.form == Form::Called
-    }
-
-    pub fn is_fallback(&self) -> bool {
-        matches!(self.form, Form::Fallback(_))
-    }
-
     pub fn is_metric(&self) -> bool {
-        matches!(self.form, Form::Metric(_))
+        self.labels.is_some()
     }
 
     pub fn start(&self) -> usize {
         self.prefix.start as usize
     }
 
-    /// The words before the key that tell one pool from another: `replica` in `replicaDB.SetMaxOpenConns`.
+    /// The words before the key that tell one pool from another: `replica` in `replica_in_use`.
     pub fn owner<'t>(&self, text: &'t Text) -> impl Iterator<Item = &'t str> + use<'t> {
-        Self::naming_words(slice(text, &self.prefix))
-    }
-
-    pub fn naming_words(text: &str) -> impl Iterator<Item = &str> {
-        words(text).filter(|word| !is_filler(word))
+        words(slice(text, &self.prefix)).filter(|word| !is_filler(word))
     }
 
     pub fn identifier<'t>(&self, text: &'t Text) -> &'t str {
@@ -143,24 +68,9 @@ impl Pair {
         text.from(self.at as usize, length)
     }
 
-    /// The value as a word, such as `transaction`.
-    pub fn word<'t>(&self, text: &'t Text) -> &'t str {
-        let value = self.following(text, LONGEST_VALUE).trim_start_matches([' ', '\t', '"', '\'']);
-        value
-            .split(|c: char| !is_identifier(c as u8))
-            .next()
-            .unwrap_or_default()
-            .trim_end_matches('.')
-    }
-
-    pub fn variable<'t>(&self, text: &'t Text) -> Option<&'t str> {
-        let Form::Fallback(name) = &self.form else { return None };
-        Some(slice(text, name))
-    }
-
     /// A metric's labels, as names and values.
     pub fn labels<'t>(&self, text: &'t Text) -> impl Iterator<Item = (&'t str, &'t str)> + use<'t> {
-        let labels = if let Form::Metric(labels) = &self.form { slice(text, labels) } else { "" };
+        let labels = self.labels.as_ref().map_or("", |labels| slice(text, labels));
         let mut parts = labels.split('"');
         std::iter::from_fn(move || {
             Some((parts.next()?.trim_matches([',', ' ', '=']), parts.next()?))
@@ -170,10 +80,6 @@ impl Pair {
 
 fn slice<'t>(text: &'t Text, range: &Range<u32>) -> &'t str {
     &text.body[range.start as usize..range.end as usize]
-}
-
-fn is_filler(word: &str) -> bool {
-    FILLERS.iter().any(|filler| filler.eq_ignore_ascii_case(word))
 }
 
 fn is_identifier(byte: u8) -> bool {
@@ -256,32 +162,26 @@ fn read_pair(text: &Text, found: Match, row: usize, end: usize) -> Option<(Pair,
     let offset = |part: &str| (part.as_ptr().addr() - text.body.as_ptr().addr()) as u32;
     let range = |part: &str| offset(part)..offset(part) + part.len() as u32;
     let identifier = &text.body[start..end];
-    let (form, value_text) = if let Some((labels, value)) = metric(identifier, before, rest) {
-        (Form::Metric(range(labels)), value)
-    } else if is_looked_up(before, prefix) {
-        (
-            Form::Fallback(range(identifier.trim_start_matches("process.env."))),
-            skip_to_fallback(rest)?,
-        )
-    } else {
-        separator(key.is_one_word() && prefix != "--", before, rest)?
+    let (labels, value_text) = match metric(identifier, before, rest) {
+        Some((labels, value)) => (Some(range(labels)), value),
+        None => (None, after_separator(key.is_one_word(), before, rest)?),
     };
+    // spew writes a value's type before it: `(int) 40`.
     let value_text = value_text.trim_start_matches([' ', '\t']);
-    let Expression { value, rest, variable } =
-        expression(&value_text[..value_text.len().min(LONGEST_VALUE)]);
-    let form = variable.map_or(form, |name| Form::Fallback(range(name)));
-    let next = if value == Value::Other { end } else { offset(rest) as usize };
-    Some((
-        Pair {
-            key,
-            value: value.in_unit(unit),
-            row,
-            prefix: range(prefix),
-            at: offset(value_text),
-            form,
-        },
-        next,
-    ))
+    let typed = value_text.strip_prefix('(').and_then(|typed| {
+        typed.get(..typed.len().min(20))?.find(") ").map(|end| &typed[end + 2..])
+    });
+    let value_text = typed.unwrap_or(value_text).trim_start_matches(['"', '\'', '`']);
+    let (value, rest) = amount(&value_text[..value_text.len().min(LONGEST_VALUE)])?;
+    let pair = Pair {
+        key,
+        value: value.in_unit(unit),
+        row,
+        prefix: range(prefix),
+        at: offset(value_text),
+        labels,
+    };
+    Some((pair, offset(rest) as usize))
 }
 
 /// The labels and the value of `name{labels} 5` or `name 5`.
@@ -310,20 +210,8 @@ fn metric<'t>(identifier: &str, before: &str, rest: &'t str) -> Option<(&'t str,
     (identifier.contains('_') && ends_line).then_some((labels, number))
 }
 
-/// Whether the identifier is the name of an environment variable being read.
-fn is_looked_up(before: &str, prefix: &str) -> bool {
-    let call = before
-        .trim_end_matches(['"', '\''])
-        .strip_suffix(['(', '['])
-        .filter(|_| before.ends_with(['"', '\'']));
-    let function = call.and_then(|call| call.rsplit(|c| !is_identifier(c as u8)).next());
-    before.ends_with("${")
-        || prefix.starts_with("process.env.")
-        || function.is_some_and(|name| name.to_ascii_lowercase().contains("env"))
-}
-
-/// How a key is joined to its value, and the text from the value on.
-fn separator<'t>(needs_mark: bool, before: &str, rest: &'t str) -> Option<(Form, &'t str)> {
+/// The text from the value on, if the key is joined to one.
+fn after_separator<'t>(needs_mark: bool, before: &str, rest: &'t str) -> Option<&'t str> {
     let closed =
         rest.strip_prefix("()").unwrap_or(rest).trim_start_matches(['"', '\'', '`', '*', ']']);
     let next = closed.trim_start_matches([' ', '\t']);
@@ -331,9 +219,6 @@ fn separator<'t>(needs_mark: bool, before: &str, rest: &'t str) -> Option<(Form,
         let below = value.trim_start_matches(['*', ' ']).strip_prefix('\n').map(str::trim_start);
         below.filter(|below| amount(below).is_some()).unwrap_or(value.trim_start_matches('*'))
     };
-    if let Some(argument) = closed.strip_prefix('(') {
-        return Some((Form::Called, argument.trim_start()));
-    }
     let unwrapped = next
         .strip_prefix('\n')
         .filter(|below| below.starts_with([':', '=']) && !below.starts_with("=="))
@@ -355,5 +240,5 @@ fn separator<'t>(needs_mark: bool, before: &str, rest: &'t str) -> Option<(Form,
             loose
         }
     };
-    Some((Form::Assigned, value))
+    Some(value)
 }

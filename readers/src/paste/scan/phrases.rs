@@ -1,11 +1,10 @@
 //! Finds the catalogue's phrases, wherever lines were wrapped.
 
-use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
-use super::catalogue::{HARMLESS, MARKERS, PHRASES, Phrase};
+use super::catalogue::{HARMLESS, MARKERS, PHRASES, Phrase, Topic};
 use super::text::Text;
 
 /// How far a template's `…` reaches.
@@ -18,35 +17,19 @@ pub struct Hit {
     pub numbers: Vec<(&'static str, f64)>,
 }
 
-/// The rows that mention each library, engine or proxy, in order.
+/// The first row that mentions each topic.
 #[derive(Default)]
-pub struct Hints(BTreeMap<&'static str, Vec<usize>>);
+pub struct Hints(Vec<(Topic, usize)>);
 
 impl Hints {
-    pub fn first(&self, name: &str) -> Option<usize> {
-        self.0.get(name)?.first().copied()
-    }
-
-    pub fn distance(&self, name: &str, row: usize) -> Option<usize> {
-        let rows = self.0.get(name)?;
-        let next = rows.partition_point(|other| *other < row);
-        rows[next.saturating_sub(1)..rows.len().min(next + 1)]
-            .iter()
-            .map(|other| other.abs_diff(row))
-            .min()
-    }
-
-    pub fn extend(&mut self, mentions: impl IntoIterator<Item = (&'static str, usize)>) {
-        for (name, row) in mentions {
-            self.0.entry(name).or_default().push(row);
-        }
-        self.0.values_mut().for_each(|rows| rows.sort());
+    pub fn first(&self, topic: Topic) -> Option<usize> {
+        self.0.iter().find(|(own, _)| *own == topic).map(|(_, row)| *row)
     }
 }
 
 enum Meaning {
     Phrase(&'static Phrase, &'static str),
-    Marker(&'static str),
+    Marker(Topic),
     Harmless,
 }
 
@@ -60,7 +43,7 @@ static SEARCH: LazyLock<(AhoCorasick, Vec<Meaning>)> = LazyLock::new(|| {
     });
     let markers = MARKERS
         .iter()
-        .flat_map(|(name, words)| words.split(' ').map(|word| (word, Meaning::Marker(name))));
+        .flat_map(|(name, words)| words.split(' ').map(|word| (word, Meaning::Marker(*name))));
     let harmless = HARMLESS.iter().map(|words| (*words, Meaning::Harmless));
     let (needles, meanings): (Vec<_>, _) = phrases
         .chain(markers)
@@ -115,12 +98,8 @@ pub fn phrases(text: &Text, mut visit: impl FnMut(Hit)) -> Hints {
             Meaning::Marker(name) => Some(name),
             Meaning::Harmless => None,
         };
-        if let Some(rows) = name
-            .map(|name| hints.0.entry(name).or_default())
-            .filter(|rows| rows.last() != Some(&row))
-        {
-            rows.push(row);
-        }
+        let new = name.filter(|topic| hints.first(*topic).is_none());
+        hints.0.extend(new.map(|topic| (topic, row)));
     }
     hints
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use crate::ImportError;
 use crate::input::at_most;
+use crate::names::words;
 use crate::stamp::epoch;
 
 const MAX_LINES: usize = 1_500_000;
@@ -61,11 +62,6 @@ impl Text {
 
     pub fn rows(&self) -> impl Iterator<Item = (usize, &str)> {
         (0..self.len()).map(|row| (row, self.row(row)))
-    }
-
-    pub fn indent(&self, row: usize) -> usize {
-        let line = self.head(row, 200);
-        line.len() - line.trim_start().len()
     }
 
     /// The line of the paste, from 1.
@@ -174,24 +170,4 @@ fn to_ascii(line: &str) -> String {
         }
     }
     plain
-}
-
-/// Whether a word starts here, in any of snake_case, kebab-case, camelCase and `DBPool`.
-pub fn starts_word(text: &[u8], at: usize) -> bool {
-    let Some(before) = at.checked_sub(1).map(|before| text[before]) else { return true };
-    let next_is_lower = text.get(at + 1).is_some_and(u8::is_ascii_lowercase);
-    !before.is_ascii_alphanumeric()
-        || (text[at].is_ascii_uppercase() && (!before.is_ascii_uppercase() || next_is_lower))
-}
-
-/// The words of identifiers, in the case that they have.
-pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    let bytes = text.as_bytes();
-    let mut end = 0;
-    std::iter::from_fn(move || {
-        let start = (end..bytes.len()).find(|at| bytes[*at].is_ascii_alphanumeric())?;
-        let ends = |at: &usize| !bytes[*at].is_ascii_alphanumeric() || starts_word(bytes, *at);
-        end = (start + 1..bytes.len()).find(ends).unwrap_or(bytes.len());
-        Some(&text[start..end])
-    })
 }

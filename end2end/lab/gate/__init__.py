@@ -1,0 +1,1 @@
+"""The gate, on the real output of Helm and Kustomize."""

@@ -1,0 +1,4 @@
+resources: [web.yaml]
+configMapGenerator:
+  - name: settings
+    literals: [DB_MAX_OPEN_CONNS=2]

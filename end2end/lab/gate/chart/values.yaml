@@ -1,0 +1,2 @@
+maxReplicas: 6
+poolSize: 10

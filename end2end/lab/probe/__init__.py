@@ -1,0 +1,1 @@
+"""The probe, against real databases under a known load."""

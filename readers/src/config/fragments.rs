@@ -1,0 +1,90 @@
+//! Known names beside their values in what no parser took: logs, tables and sentences.
+
+use super::entry::{Entry, Origin};
+use super::meaning::has_telling_name;
+use super::spellings::mentions_setting;
+use crate::names::{is_one_of, words};
+use crate::value::amount;
+
+/// A longer line is a whole document or a stack trace.
+const LONGEST_LINE: usize = 2000;
+const SECRETS: &str = "password passwd pass pwd secret token";
+
+/// Stops at `most` entries.
+pub fn read(text: &str, first_line: usize, most: usize) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    let mut lines = (first_line..).zip(text.split('\n'));
+    while let Some((number, line)) = lines.next().filter(|_| entries.len() < most) {
+        if line.len() > LONGEST_LINE
+            || !mentions_setting(line)
+            || line.trim_start().starts_with(['#', ';'])
+        {
+            continue;
+        }
+        // A Dockerfile's `CMD ["gunicorn", "-w", "4"]` reads as a shell's line without its punctuation.
+        let plain = if line.starts_with("CMD") || line.starts_with("ENTRYPOINT") {
+            line.replace(['[', ']', ','], " ")
+        } else {
+            line.to_owned()
+        };
+        let whole = Entry::new("", plain.trim(), number, Origin::Fragment);
+        let embedded = whole.embedded();
+        let is_whole_line = !embedded.is_empty() && !line.contains("://");
+        entries.extend(embedded);
+        let without_urls =
+            line.split(' ').filter(|word| !word.contains("://")).collect::<Vec<_>>().join(" ");
+        let mut rest = if is_whole_line { "" } else { &without_urls };
+        while let Some((name, after)) = next_name(rest) {
+            rest = after;
+            if words(name).last().is_some_and(|word| is_one_of(word, SECRETS)) {
+                rest = after
+                    .trim_start_matches(['"', '\'', ':', '=', ' '])
+                    .split_once([' ', ';', '&'])
+                    .map_or("", |(_, rest)| rest);
+            } else if mentions_setting(name) && has_telling_name(name) {
+                // psql and mysql put the value of `SHOW name` under a rule.
+                let is_title = line.trim_matches([' ', '|', '@']) == name;
+                let below =
+                    || lines.clone().take(2).map(|(_, line)| line).nth(1).unwrap_or_default();
+                let after = if is_title { below() } else { after };
+                let Some(value) = value(after, name.ends_with("pool_mode")) else { continue };
+                // As in `flag.Int("max-open-conns", 25)`.
+                let is_overridable = after.starts_with("\",") || after.starts_with("',");
+                entries.push(Entry {
+                    is_overridable,
+                    ..Entry::new(name, value, number, Origin::Fragment)
+                });
+            }
+        }
+    }
+    entries
+}
+
+/// The next identifier, and what follows it.
+fn next_name(text: &str) -> Option<(&str, &str)> {
+    let text = &text[text.find(|c: char| c.is_ascii_alphabetic())?..];
+    let name = text.split(|c: char| !c.is_ascii_alphanumeric() && !"_-.".contains(c)).next()?;
+    // HikariCP's log joins a name to its value with a row of dots.
+    Some(text.split_at(name.split("..").next()?.trim_end_matches('.').len()))
+}
+
+fn value(after: &str, is_word: bool) -> Option<&str> {
+    let is_sentence_end = after.starts_with(". ") || after.starts_with(',');
+    let after = after
+        .strip_prefix('{')
+        .and_then(|labels| labels.split_once('}'))
+        .map_or(after, |(_, rest)| rest);
+    let marks = [' ', '\t', '"', '\'', '`', '*', '=', ':', '|', '.', ',', '>'];
+    let value = after.trim_start_matches(marks);
+    let value = ["is ", "to ", "value"]
+        .iter()
+        .find_map(|word| value.strip_prefix(word))
+        .unwrap_or(value)
+        .trim_start_matches(marks);
+    let rest =
+        if is_word { value.trim_start_matches(char::is_alphabetic) } else { amount(value)?.1 };
+    let goes_on =
+        ["*", "+", "/", "- "].iter().any(|operator| rest.trim_start().starts_with(operator))
+            && !rest.starts_with("**");
+    (!is_sentence_end && !goes_on).then(|| &value[..value.len() - rest.len()])
+}

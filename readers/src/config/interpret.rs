@@ -1,0 +1,327 @@
+//! Entries become claims, in the profile that is in force, and those the settings of each pool.
+
+use model::library::LibraryId;
+use model::scenario::Engine;
+
+use super::claim::{Amount, Claim, Doubt, Settled, Why};
+use super::code::Variables;
+use super::entry::{Entry, Origin};
+use super::gather::Gathered;
+use super::meaning::{Meaning, Surroundings, engine};
+use super::platforms::LEAST_REPLICAS;
+use super::pools::{POOL_KEYS, PoolSettings};
+use super::profiles::{self, Active};
+use super::spellings::{BACKEND, POOLING};
+use super::{Choices, Config};
+use crate::input::Remarks;
+use crate::names::{is_one_of, squashed, words};
+use crate::value::Value;
+use crate::{ImportError, Question};
+
+const MOST_POOLS: usize = 100;
+const MOST_PROFILES: usize = 12;
+/// Spring lays the environment over every profile's file.
+const SPRING_VARIABLE_RANK: usize = 100;
+
+pub fn all(
+    gathered: Gathered,
+    choices: &Choices,
+    config: &mut Config,
+    remarks: &mut Remarks,
+) -> Result<(), ImportError> {
+    let Gathered { mut entries, claims, code, conditional_lines, .. } = gathered;
+    entries.extend(entries.iter().flat_map(Entry::embedded).collect::<Vec<_>>());
+    let surroundings = Surroundings::new(&entries, &code, choices.profile.as_deref());
+    let meant: Vec<_> =
+        entries.iter().filter_map(|entry| Some((entry, surroundings.meaning(entry)?))).collect();
+    let active = choose_profile(&entries, &meant, choices, remarks)?;
+    let mut variables = Variables::default();
+    let mut defined: Vec<_> = entries
+        .iter()
+        .filter(|entry| entry.origin != Origin::Code && entry.origin != Origin::Fragment)
+        .collect();
+    defined.retain(|entry| {
+        entry.profile.as_ref().is_none_or(|profile| active.rank(profile).is_some())
+    });
+    defined.iter().for_each(|entry| variables.set(&entry.name, &entry.value));
+    config.persistent_under_asgi = persistent_under_asgi(&entries, &variables);
+    let in_force = |meaning: &Meaning| {
+        meaning.profile.as_ref().map_or(Some(0), |profile| active.rank(profile))
+    };
+    let named = meant.iter().filter(|(_, meaning)| {
+        matches!(meaning.key, "engine" | BACKEND) && in_force(meaning).is_some()
+    });
+    let engine = named.filter_map(|(entry, _)| words(&entry.value).find_map(engine)).next();
+
+    let (mut facts, mut pools) = (claims, Vec::<(PoolSettings, Vec<Claim>)>::new());
+    let valued: Vec<_> = meant
+        .iter()
+        .map(|(entry, meaning)| claims_of(entry, meaning, &variables, engine))
+        .collect();
+    for ((entry, meaning), claims) in meant.iter().zip(valued) {
+        let is_pools = meaning.library.is_some() || is_one_of(meaning.key, POOL_KEYS);
+        let is_springs = squashed(&entry.name).starts_with("spring")
+            || squashed(&entry.name).starts_with("server");
+        // A variable that a file reads means what the file makes of it.
+        let Some(mut claims) =
+            claims.filter(|_| !(is_pools && !is_springs && variables.is_used(&entry.name)))
+        else {
+            continue;
+        };
+        let rank = match in_force(meaning) {
+            Some(_) if is_springs && entry.origin == Origin::Variable => SPRING_VARIABLE_RANK,
+            Some(rank) => rank,
+            None if !active.is_empty() || matches!(meaning.key, "engine" | BACKEND) => continue,
+            None => {
+                claims.iter_mut().for_each(|claim| claim.value = Err(Why::Profile));
+                if !meaning.profile.as_deref().is_some_and(profiles::is_deployed) {
+                    config.mentions.extend(claims.iter().map(|claim| Doubt {
+                        key: claim.key,
+                        why: Why::Profile,
+                        line: claim.line,
+                    }));
+                    continue;
+                }
+                0
+            }
+        };
+        claims.iter_mut().for_each(|claim| claim.rank = rank);
+        facts.extend(claims.extract_if(.., |claim| claim.key == "engine"));
+        if !is_pools || meaning.flaw.is_some() {
+            facts.extend(claims);
+            continue;
+        }
+        // Spring's files and variables are layers of one configuration.
+        let origin = if is_springs && entry.origin == Origin::Variable {
+            Origin::File
+        } else {
+            entry.origin
+        };
+        let is_same = |(pool, _): &(PoolSettings, _)| {
+            (&pool.name, pool.scope, pool.origin, pool.library)
+                == (&meaning.pool, entry.scope, origin, meaning.library)
+        };
+        let index = pools.iter().position(is_same).unwrap_or(pools.len());
+        if index == pools.len() {
+            crate::input::at_most(MOST_POOLS, index + 1, "sets of pool settings")?;
+            let name = meaning.pool.clone();
+            pools.push((
+                PoolSettings {
+                    library: meaning.library,
+                    name,
+                    origin,
+                    scope: entry.scope,
+                    line: entry.line,
+                    ..PoolSettings::default()
+                },
+                Vec::new(),
+            ));
+        }
+        pools[index].0.is_in_profile |= meaning.profile.is_some();
+        pools[index].1.extend(claims);
+    }
+
+    let mut settler = Settler {
+        choices,
+        conditional_lines,
+        mentions: &mut config.mentions,
+        has_fallbacks: false,
+    };
+    config.pools = pools
+        .into_iter()
+        .map(|(pool, claims)| PoolSettings { settled: settler.settle(claims), ..pool })
+        .collect();
+    // Of an autoscaler's minimum and its current count, the higher serves the traffic.
+    let floor = |claim: &Claim| {
+        claim.value.ok().and_then(Amount::number).filter(|_| claim.key == LEAST_REPLICAS)
+    };
+    let highest = facts.iter().filter_map(floor).fold(0.0, f64::max);
+    facts.retain(|claim| floor(claim).is_none_or(|floor| floor == highest));
+    config.facts = settler.settle(facts);
+    config.facts.doubts.retain(|doubt| doubt.key != "engine");
+    if settler.has_fallbacks {
+        let answers =
+            [("skip", "Unknown: leave the fallbacks out"), ("use", "Unset: use the fallbacks")];
+        let question = Question::new("fallbacks", "Are the variables set?", answers);
+        remarks.questions.push(question.taking(if choices.uses_fallbacks {
+            "use"
+        } else {
+            "skip"
+        }));
+    }
+    Ok(())
+}
+
+fn persistent_under_asgi(entries: &[Entry], variables: &Variables) -> Option<usize> {
+    let named = |name| entries.iter().filter(move |entry| squashed(&entry.name).ends_with(name));
+    named("asgiapplication").next()?;
+    let is_kept = |age: &&Entry| {
+        matches!(variables.of_code(&age.value).value(), Value::Off | Value::Number(1.0..))
+    };
+    named("connmaxage").find(is_kept).map(|age| age.line)
+}
+
+fn choose_profile(
+    entries: &[Entry],
+    meant: &[(&Entry, Meaning)],
+    choices: &Choices,
+    remarks: &mut Remarks,
+) -> Result<Active, ImportError> {
+    let mut present: Vec<(String, usize)> = Vec::new();
+    for (entry, meaning) in meant {
+        if let Some(profile) = meaning.profile.as_ref().filter(|profile| {
+            present.len() < MOST_PROFILES && present.iter().all(|(other, _)| other != *profile)
+        }) {
+            present.push((profile.clone(), entry.line));
+        }
+    }
+    let names: Vec<_> = present.iter().map(|(name, _)| name.clone()).collect();
+    let numbered = choices
+        .profile
+        .as_ref()
+        .and_then(|asked| names.get(asked.parse::<usize>().ok()?.checked_sub(1)?));
+    let asked = numbered.or(choices.profile.as_ref());
+    let active = Active::new(asked.map(String::as_str), entries, &names);
+    let chosen = names.iter().rposition(|name| active.rank(name).is_some());
+    let is_declared = || {
+        entries
+            .iter()
+            .filter_map(|entry| entry.profile.as_ref())
+            .any(|name| active.rank(name).is_some())
+    };
+    if asked.is_some() && chosen.is_none() && !names.is_empty() && !is_declared() {
+        return Err(ImportError::new(format!(
+            "option profile: expected the name of a profile, or its number; this input has {}",
+            names.len()
+        )));
+    }
+    // A name is repeated only if it is one that everyone uses.
+    let describe = |index: usize| match &present[index] {
+        (name, _) if profiles::is_usual(name) => format!("the profile {}", name.to_lowercase()),
+        (_, line) => format!("profile {}, on line {line}", index + 1),
+    };
+    if names.len() > usize::from(chosen.is_some()) {
+        remarks.note(match chosen {
+            Some(index) => format!("Only {} was read, with what all profiles share.", describe(index)),
+            None => "No profile or environment that has settings is known to be in use, so only what they all share was read.".to_owned(),
+        });
+        let answers =
+            (0..present.len()).map(|index| (index + 1, format!("Use {}", describe(index))));
+        let question = Question::new("profile", "Which profile is deployed?", answers);
+        remarks
+            .questions
+            .push(Question { chosen: chosen.map(|index| (index + 1).to_string()), ..question });
+    }
+    Ok(active)
+}
+
+/// `None` if its value shows that the entry is not this setting.
+fn claims_of(
+    entry: &Entry,
+    meaning: &Meaning,
+    variables: &Variables,
+    known_engine: Option<Engine>,
+) -> Option<Vec<Claim>> {
+    let (key, line, word) = (meaning.key, entry.line, entry.value.trim());
+    let has_word = |list| words(word).any(|own| is_one_of(own, list));
+    let claims = match key {
+        "engine" | BACKEND => vec![Claim::choice(
+            "engine",
+            words(word)
+                .find_map(engine)
+                .filter(|_| !entry.is_expression && !entry.is_conditional)?
+                .id(),
+            line,
+        )],
+        "proxy" => vec![Claim::choice(
+            key,
+            ["pgbouncer", "rds-proxy"].into_iter().find(|id| *id == word)?,
+            line,
+        )],
+        "proxy_mode" => vec![Claim::new(
+            key,
+            super::proxy_mode(word).map(Amount::Choice).ok_or(Why::NotShown),
+            line,
+        )],
+        POOLING if !has_word("null false") => return None,
+        POOLING if has_word("if") => vec![Claim::new("max_open", Err(Why::Conditional), line)],
+        POOLING => ["max_open", "max_idle"]
+            .map(|key| Claim::new(key, Ok(Amount::Count(0.0)), line))
+            .to_vec(),
+        // An object, whose own keys are the settings; or a key with nothing after it.
+        _ if word.is_empty()
+            || entry.is_expression
+                && (word.starts_with(['{', '[', '?']) || word.starts_with("dict ")) =>
+        {
+            return None;
+        }
+        _ => {
+            let outcome =
+                if entry.is_expression { variables.of_code(word) } else { variables.of_text(word) };
+            let value = meaning.amount(outcome, known_engine);
+            // So common a word is a setting only where it is a number or a variable.
+            let is_other_pool = squashed(&entry.name).ends_with("pool")
+                && !word.contains(['$', '<', '?'])
+                && !word.contains("ENV");
+            if value == Err(Why::NotShown)
+                && (is_other_pool || meaning.flaw.is_some() && entry.origin == Origin::Code)
+            {
+                return None;
+            }
+            let is_go_call = entry.origin == Origin::Code
+                && matches!(meaning.library, Some(LibraryId::Go | LibraryId::Pgx));
+            let is_call = is_go_call && entry.name.contains('.');
+            vec![Claim::new(
+                key,
+                value.map_err(
+                    |why| if why == Why::NoUnit && is_call { Why::Nanoseconds } else { why },
+                ),
+                line,
+            )]
+        }
+    };
+    let flaw = meaning.flaw.or(entry.is_conditional.then_some(Why::Conditional));
+    let weaken = |claim: Claim| match (flaw, claim.value) {
+        (Some(why), _) => Claim { value: Err(why), ..claim },
+        // Whatever replaces an address, it is one for the same driver.
+        (None, Ok(_)) if entry.is_overridable && claim.key != "engine" => {
+            Claim { value: Err(Why::Overridable), ..claim }
+        }
+        _ => claim,
+    };
+    let proxy = key.starts_with("proxy_").then(|| Claim::choice("proxy", "pgbouncer", line));
+    Some(claims.into_iter().map(weaken).chain(proxy.filter(|_| flaw.is_none())).collect())
+}
+
+struct Settler<'a> {
+    choices: &'a Choices,
+    conditional_lines: std::collections::HashSet<usize>,
+    mentions: &'a mut Vec<Doubt>,
+    has_fallbacks: bool,
+}
+
+impl Settler<'_> {
+    fn settle(&mut self, claims: Vec<Claim>) -> Settled {
+        let mut firm = Vec::new();
+        for mut claim in claims {
+            let is_choice = matches!(claim.value, Ok(Amount::Choice(_)));
+            match claim.value {
+                Err(why) if why.is_weak() => {
+                    self.mentions.push(Doubt { key: claim.key, why, line: claim.line });
+                    continue;
+                }
+                _ if self.conditional_lines.contains(&claim.line) && !is_choice => {
+                    claim.value = Err(Why::Conditional)
+                }
+                Err(Why::Fallback(amount)) => {
+                    self.has_fallbacks = true;
+                    claim.value =
+                        if self.choices.uses_fallbacks { Ok(amount) } else { claim.value };
+                }
+                _ => {}
+            }
+            firm.push(claim);
+        }
+        Settled::new(&firm)
+    }
+}

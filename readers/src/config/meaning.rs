@@ -1,0 +1,344 @@
+//! What an entry sets, going by its name and its place.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
+
+use model::Seconds;
+use model::library::LibraryId;
+use model::scenario::{Engine, Field, Kind};
+
+use super::claim::{Amount, Why};
+use super::code::Outcome;
+use super::entry::{Entry, Origin};
+use super::profiles;
+use super::spellings::{self, BY_DRIVER, IGNORED, JITTER, OVERFLOW, UNSTATED};
+use crate::names::{OTHER_THINGS, is_filler, is_one_of, squashed, words};
+use crate::value::{Value, time_unit};
+
+const LONGEST_NAME_IN_WORDS: usize = 6;
+
+#[derive(Clone, Copy)]
+struct Spelling {
+    /// Of its table: an earlier one wins.
+    order: usize,
+    library: Option<LibraryId>,
+    places: &'static str,
+    key: &'static str,
+    unit: Seconds,
+    counts_anywhere: bool,
+}
+
+/// By squashed name. Names that only mark a place are there too, with no spellings.
+static SPELLINGS: LazyLock<HashMap<String, Vec<Spelling>>> = LazyLock::new(|| {
+    let mut all = HashMap::<_, Vec<_>>::new();
+    for (order, (library, table)) in spellings::all().enumerate() {
+        for &(key, names, unit) in table.keys {
+            for name in names.split_whitespace() {
+                let counts_anywhere = name.starts_with('!');
+                all.entry(squashed(name)).or_default().push(Spelling {
+                    order,
+                    library,
+                    places: table.places,
+                    key,
+                    unit,
+                    counts_anywhere,
+                });
+            }
+        }
+        for neighbour in table.places.split(' ').filter(|place| place.starts_with('+')) {
+            all.entry(squashed(neighbour)).or_default();
+        }
+    }
+    all
+});
+
+/// One way to read a path as some words and then a known name.
+struct Split {
+    before: Vec<String>,
+    name: &'static str,
+    name_words: usize,
+    /// From a last word such as `_ms`.
+    unit: Option<Seconds>,
+    spellings: &'static [Spelling],
+}
+
+fn splits(path: &str) -> Vec<Split> {
+    let all: Vec<_> = words(path).map(str::to_ascii_lowercase).collect();
+    let unit = all.last().filter(|word| *word != "min").and_then(|word| time_unit(word));
+    let mut splits = Vec::new();
+    for (words, unit) in
+        [(&all[..], None)].into_iter().chain(unit.map(|unit| (&all[..all.len() - 1], Some(unit))))
+    {
+        for start in words.len().saturating_sub(LONGEST_NAME_IN_WORDS)..words.len() {
+            if let Some((name, spellings)) = SPELLINGS.get_key_value(&words[start..].concat()) {
+                let before = &words[..start];
+                let before = before.strip_suffix(&["set".to_owned()]).unwrap_or(before).to_vec();
+                splits.push(Split {
+                    before,
+                    name,
+                    name_words: words.len() - start,
+                    unit,
+                    spellings,
+                });
+            }
+        }
+    }
+    splits
+}
+
+pub fn has_known_name(path: &str) -> bool {
+    splits(path).iter().any(|split| !split.spellings.is_empty())
+}
+
+/// Whether a path ends in a name of several words that some pool or server has.
+pub fn has_telling_name(path: &str) -> bool {
+    splits(path)
+        .iter()
+        .any(|split| !split.spellings.is_empty() && (split.name_words > 1 || split.name.len() > 10))
+}
+
+pub struct Meaning {
+    pub library: Option<LibraryId>,
+    pub key: &'static str,
+    unit: Seconds,
+    /// The words of its path that tell one pool from another.
+    pub pool: String,
+    pub profile: Option<String>,
+    /// Why its value cannot be taken, whatever that is.
+    pub flaw: Option<Why>,
+}
+
+/// What the entries around one say of its place.
+pub struct Surroundings {
+    /// Each entry's scope, the words before its name, and the name.
+    neighbours: HashSet<(usize, String, &'static str)>,
+    /// All source code, in lower case.
+    code: String,
+    code_has: std::cell::RefCell<HashMap<&'static str, bool>>,
+    profile: Option<String>,
+}
+
+impl Surroundings {
+    pub fn new(entries: &[Entry], code: &str, profile: Option<&str>) -> Self {
+        let telling = entries
+            .iter()
+            .filter(|entry| !is_one_of(&entry.value, OTHER_THINGS) && !entry.is_local);
+        let neighbours = telling.flat_map(|entry| {
+            splits(&entry.name)
+                .into_iter()
+                .map(|split| (entry.scope, split.before.concat(), split.name))
+        });
+        Self {
+            neighbours: neighbours.collect(),
+            code: code.to_ascii_lowercase(),
+            code_has: Default::default(),
+            profile: profile.map(squashed),
+        }
+    }
+
+    fn is_profile(&self, word: &str) -> bool {
+        profiles::is_usual(word) || self.profile.as_deref() == Some(word)
+    }
+
+    /// How well a place is shown: 2 by the path itself, 1 by what is around it, and 0 not at all.
+    fn strength(&self, entry: &Entry, split: &Split, places: &'static str) -> u8 {
+        let (before, joined) = (&split.before, split.before.concat());
+        let is_other = before.iter().any(|word| is_one_of(word, OTHER_THINGS));
+        // `max` and `timeout` end many longer names.
+        let is_whole_step = split.name_words > 1
+            || entry.origin == Origin::Variable
+            || entry.name.rsplit('.').next().is_some_and(|step| squashed(step) == split.name);
+        let strength = |place: &'static str| match place.split_at(1) {
+            ("^", _) => 2 * u8::from(before.is_empty()),
+            ("@", _) => {
+                2 * u8::from(
+                    entry.origin == Origin::File
+                        && matches!(&before[..], [word] if self.is_profile(word)),
+                )
+            }
+            ("+", name) => {
+                let name = SPELLINGS.get_key_value(&squashed(name)).map_or("", |(name, _)| name);
+                u8::from(
+                    name != split.name
+                        && self.neighbours.contains(&(entry.scope, joined.clone(), name)),
+                )
+            }
+            _ if is_other || !is_whole_step => 0,
+            ("*", word) => u8::from(
+                before.iter().any(|own| own == word) || word.len() > 5 && joined.contains(word),
+            ),
+            ("~", word) => {
+                let is_member = entry.origin == Origin::Code && !before.is_empty();
+                u8::from(
+                    is_member
+                        && *self
+                            .code_has
+                            .borrow_mut()
+                            .entry(word)
+                            .or_insert_with(|| self.code.contains(word)),
+                )
+            }
+            _ => {
+                2 * u8::from(
+                    (0..before.len()).rev().take(3).any(|start| before[start..].concat() == place),
+                )
+            }
+        };
+        places.split_whitespace().map(strength).max().unwrap_or(0)
+    }
+
+    pub fn meaning(&self, entry: &Entry) -> Option<Meaning> {
+        let splits = splits(&entry.name);
+        let candidates = || {
+            splits
+                .iter()
+                .flat_map(|split| split.spellings.iter().map(move |spelling| (split, spelling)))
+        };
+        let is_other =
+            |split: &Split| split.before.iter().any(|word| is_one_of(word, OTHER_THINGS));
+        let placed = candidates().filter_map(|(split, spelling)| {
+            let strength = self.strength(entry, split, spelling.places);
+            let fits = strength > 0 || spelling.counts_anywhere && !is_other(split);
+            // A database's own variables are spelled as it spells them.
+            let is_misspelt = is_one_of(spelling.key, "max_connections idle_cutoff")
+                && split.before.is_empty()
+                && !entry.name.contains(['-', '_']);
+            (fits && !is_misspelt).then_some((
+                (strength < 2, spelling.order, usize::MAX - split.name.len()),
+                split,
+                spelling,
+            ))
+        });
+        let (split, spelling, mut flaw) = match placed.min_by_key(|(order, ..)| *order) {
+            Some((_, split, spelling)) => (split, spelling, None),
+            None => {
+                let is_telling = |(split, spelling): &(&Split, &Spelling)| {
+                    is_one_of(
+                        spelling.key,
+                        "max_open replicas max_replicas max_surge max_unavailable",
+                    ) && split.name_words > 1
+                        && split.name != "maxsize"
+                        && !is_other(split)
+                };
+                let (split, spelling) = candidates().find(is_telling)?;
+                (
+                    split,
+                    spelling,
+                    Some(if split.name == "maxconnections" {
+                        Why::TwoMeanings
+                    } else {
+                        Why::Unplaced
+                    }),
+                )
+            }
+        };
+        // Spring Boot ignores a key under `hikari` that HikariCP lacks, and HikariCP's keys anywhere else.
+        let is_hikaris = spelling.library == Some(LibraryId::Hikari);
+        let is_pool_key = is_one_of(spelling.key, super::pools::POOL_KEYS)
+            && split.before.last().is_none_or(|word| word != "url");
+        let before = split.before.concat();
+        if is_pool_key
+            && (before.starts_with("springdatasource") && before.ends_with("hikari") && !is_hikaris
+                || before == "springdatasource")
+        {
+            flaw = Some(Why::Unbound);
+        }
+        if entry.is_local
+            || entry.is_overridable
+                && entry.origin == Origin::Code
+                && matches!(spelling.library, None | Some(LibraryId::Go | LibraryId::Pgx))
+                && is_struct_field(entry)
+        {
+            flaw = Some(Why::Unplaced).filter(|_| is_one_of(spelling.key, "max_open max_idle"));
+            flaw?;
+        }
+        let (profiles, rest): (Vec<_>, Vec<_>) =
+            split.before.iter().map(String::as_str).partition(|word| self.is_profile(word));
+        (spelling.key != IGNORED).then(|| Meaning {
+            library: spelling.library,
+            key: spelling.key,
+            unit: split.unit.unwrap_or(spelling.unit),
+            pool: rest.into_iter().filter(|word| !is_filler(word)).collect(),
+            profile: entry.profile.clone().or(profiles.first().map(|word| (*word).to_owned())),
+            flaw,
+        })
+    }
+}
+
+/// A field of a program's own Go struct: what counts is the call that it is passed to.
+fn is_struct_field(entry: &Entry) -> bool {
+    entry.name.rsplit('.').next().is_some_and(|field| {
+        field.starts_with(char::is_uppercase) && field.contains(char::is_lowercase)
+    })
+}
+
+pub fn engine(word: &str) -> Option<Engine> {
+    let postgres =
+        is_one_of(word, "postgres postgresql postgis pg pgsql").then_some(Engine::Postgres);
+    postgres.or(is_one_of(word, "mysql mysql2 mariadb trilogy").then_some(Engine::MySql))
+}
+
+pub fn proxy_mode(word: &str) -> Option<&'static str> {
+    is_one_of(word, "session")
+        .then_some("session")
+        .or(is_one_of(word, "transaction statement").then_some("transaction"))
+}
+
+fn is_time(key: &str) -> bool {
+    key == JITTER
+        || key == "query_timeout"
+        || Field::find(key).is_some_and(|field| matches!(field.kind, Kind::Duration(..)))
+}
+
+/// A value for a key of a platform, whose times are in seconds.
+pub fn plain_amount(key: &'static str, outcome: Outcome) -> Result<Amount, Why> {
+    Meaning { library: None, key, unit: 1.0, pool: String::new(), profile: None, flaw: None }
+        .amount(outcome, None)
+}
+
+impl Meaning {
+    pub fn amount(&self, outcome: Outcome, engine: Option<Engine>) -> Result<Amount, Why> {
+        let Meaning { library, key, .. } = *self;
+        let unit = match engine {
+            _ if self.unit != BY_DRIVER => self.unit,
+            Some(Engine::Postgres) => 1.0,
+            Some(Engine::MySql) => 1e-3,
+            None => UNSTATED,
+        };
+        let zero_is_off = library.is_none_or(|library| !keys_with_no_zero(library).contains(&key));
+        let amount = match outcome.value() {
+            Value::Number(number @ ..=0.0) | Value::Span(number @ ..=0.0)
+                if !zero_is_off && (number == 0.0 || !is_time(key)) =>
+            {
+                Err(Why::ZeroIsNotOff)
+            }
+            Value::Number(..0.0) if library == Some(LibraryId::Hikari) => Err(Why::ZeroIsNotOff),
+            Value::Number(..=0.0) | Value::Off if is_time(key) => Ok(Amount::Span(0.0)),
+            Value::Number(_) if is_time(key) && unit == UNSTATED => Err(Why::NoUnit),
+            Value::Number(number) if is_time(key) => Ok(Amount::Span(number * unit)),
+            Value::Span(span) if is_time(key) => Ok(Amount::Span(span.max(0.0))),
+            Value::Number(number) if key == OVERFLOW => Ok(Amount::Count(number)),
+            // A server with no workers is one process.
+            Value::Number(number) => {
+                Ok(Amount::Count(number.max(if key == "processes" { 1.0 } else { 0.0 })))
+            }
+            Value::Percent(percent) if is_one_of(key, "max_surge max_unavailable") => {
+                Ok(Amount::Percent(percent))
+            }
+            _ => Err(Why::NotShown),
+        }?;
+        if let Outcome::Fallback(_) = outcome { Err(Why::Fallback(amount)) } else { Ok(amount) }
+    }
+}
+
+/// The keys for which a library reads 0 as something other than no limit.
+fn keys_with_no_zero(library: LibraryId) -> &'static [&'static str] {
+    use LibraryId::*;
+    match library {
+        Go | Prisma | Mysql2 => &[],
+        Hikari | NodePg | Rails | Npgsql => &["max_open"],
+        Pgx | Sqlx | Psycopg | SqlAlchemy => {
+            &["max_open", "max_lifetime", "max_idle_time", "acquire_timeout"]
+        }
+    }
+}

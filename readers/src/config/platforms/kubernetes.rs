@@ -1,0 +1,312 @@
+//! Kubernetes workloads with their autoscalers and ConfigMaps, and the values of a Helm chart.
+
+use std::collections::HashMap;
+
+use super::{Container, LEAST_REPLICAS, Workload, claim};
+use crate::ImportError;
+use crate::config::claim::{Amount, Claim, Why};
+use crate::config::tree::Node;
+use crate::input::at_most;
+use crate::names::is_one_of;
+
+const WORKLOADS: &str = "Deployment StatefulSet Rollout DeploymentConfig DaemonSet";
+const MAX_OBJECTS: usize = 2000;
+const MAX_VARIABLES: usize = 500_000;
+const KEDA_DEFAULT_MOST: f64 = 100.0;
+
+pub fn is_object(root: &Node) -> bool {
+    root.text_at("kind").starts_with(char::is_uppercase)
+        && root.get("apiVersion metadata spec items").is_some()
+}
+
+fn is_named(object: &Node, name: &str, beside: &Node) -> bool {
+    let namespaces = [object, beside].map(|object| object.text_at("metadata.namespace"));
+    object.text_at("metadata.name") == name
+        && (namespaces[0] == namespaces[1] || namespaces.contains(&""))
+}
+
+/// The workloads, and as one container the ConfigMaps that none of them refers to.
+pub fn workloads(roots: &[Node]) -> Result<(Vec<Workload>, Container), ImportError> {
+    let objects = roots.iter().flat_map(|root| {
+        if root.text_at("kind").ends_with("List") { root.all("items") } else { vec![root] }
+    });
+    let objects: Vec<_> = objects.collect();
+    let of_kind = |kinds| {
+        objects.iter().copied().filter(move |object| is_one_of(object.text_at("kind"), kinds))
+    };
+    at_most(
+        MAX_OBJECTS,
+        of_kind(WORKLOADS).chain(of_kind("HorizontalPodAutoscaler ScaledObject")).count(),
+        "workloads",
+    )?;
+    let mut maps = ConfigMaps::default();
+    of_kind("ConfigMap Secret")
+        .for_each(|map| maps.by_name.entry(map.text_at("metadata.name")).or_default().push(map));
+    let mut found: Vec<(&Node, Workload)> = Vec::new();
+    for object in of_kind(WORKLOADS)
+        .chain(of_kind("Service").filter(|object| object.text_at("apiVersion").contains("knative")))
+    {
+        let workload = workload(object, &mut maps)?;
+        // A patch has the name of what it patches.
+        match found.iter_mut().find(|(other, own)| {
+            own.name == workload.name
+                && !own.name.is_empty()
+                && is_named(other, &workload.name, object)
+        }) {
+            Some((_, first)) => {
+                first.claims.extend(workload.claims);
+                first.containers.extend(workload.containers);
+            }
+            None => found.push((object, workload)),
+        }
+    }
+    for scaler in of_kind("HorizontalPodAutoscaler ScaledObject") {
+        let (name, kind) = (
+            scaler.text_at("spec.scaleTargetRef.name"),
+            scaler.text_at("spec.scaleTargetRef.kind"),
+        );
+        let is_target = |(object, own): &(&Node, Workload)| {
+            own.name == name
+                && is_named(object, name, scaler)
+                && ["", object.text_at("kind")].contains(&kind)
+        };
+        let index = found.iter().position(is_target).unwrap_or(found.len());
+        if index == found.len() {
+            found.push((scaler, on_kubernetes(name, scaler.line)));
+        }
+        let workload = &mut found[index].1;
+        let paths = [
+            (LEAST_REPLICAS, "spec.minReplicas spec.minReplicaCount"),
+            (LEAST_REPLICAS, "status.currentReplicas"),
+            ("max_replicas", "spec.maxReplicas spec.maxReplicaCount"),
+        ];
+        workload.read(scaler, &paths);
+        if scaler.text_at("kind") == "ScaledObject" && scaler.get("spec.maxReplicaCount").is_none()
+        {
+            workload.state("max_replicas", Amount::Count(KEDA_DEFAULT_MOST), scaler.line);
+        }
+    }
+    let mut loose = Container::default();
+    for map in of_kind("ConfigMap").filter(|map| !maps.used.contains(map.text_at("metadata.name")))
+    {
+        let (files, variables): (Vec<_>, Vec<_>) =
+            data(map).cloned().partition(|(_, value)| value.text().contains('\n'));
+        loose.set_variables(variables.iter().map(|(name, value)| (name.clone(), value)));
+        loose.files.extend(files);
+    }
+    Ok((found.into_iter().map(|(_, workload)| workload).collect(), loose))
+}
+
+pub fn on_kubernetes(name: &str, line: usize) -> Workload {
+    Workload {
+        name: name.to_owned(),
+        line,
+        claims: vec![Claim::choice("platform", "kubernetes", line)],
+        containers: Vec::new(),
+    }
+}
+
+fn workload<'n>(object: &'n Node, maps: &mut ConfigMaps<'n>) -> Result<Workload, ImportError> {
+    let mut workload = on_kubernetes(object.text_at("metadata.name"), object.line);
+    let Some(spec) = object.get("spec") else { return Ok(workload) };
+    read_rollout(spec, &mut workload);
+    match object.text_at("kind") {
+        // A StatefulSet stops each pod before it starts the new one.
+        "StatefulSet" => {
+            workload.state("max_surge", Amount::Count(0.0), object.line);
+            if spec.get("updateStrategy.rollingUpdate.maxUnavailable").is_none() {
+                workload.state("max_unavailable", Amount::Count(1.0), object.line);
+            }
+        }
+        "DaemonSet" => {
+            workload.claims.push(Claim::new("replicas", Err(Why::NotShown), object.line))
+        }
+        "Service" => {
+            workload.claims = vec![Claim::choice("platform", "cloud-run", object.line)];
+            let annotations =
+                spec.all("template.metadata.annotations").into_iter().flat_map(Node::fields);
+            for (name, value) in annotations {
+                match name.strip_prefix("autoscaling.knative.dev/") {
+                    Some("maxScale" | "max-scale") => {
+                        workload.claims.extend(claim("max_replicas", value))
+                    }
+                    Some("minScale" | "min-scale") => {
+                        workload.claims.extend(claim(LEAST_REPLICAS, value))
+                    }
+                    _ => {}
+                }
+            }
+        }
+        _ => {}
+    }
+    let Some(pod) = spec.get("template.spec") else { return Ok(workload) };
+    read_shutdown(pod, &mut workload);
+    for container in pod.all("containers") {
+        let container = maps.container(container, pod, object, &mut workload)?;
+        workload.containers.push(container);
+    }
+    Ok(workload)
+}
+
+fn read_rollout(spec: &Node, workload: &mut Workload) {
+    workload
+        .read(spec, &[("replicas", "replicas replicaCount"), ("startup_time", "minReadySeconds")]);
+    workload
+        .claims
+        .retain(|claim| claim.key != "startup_time" || claim.value != Ok(Amount::Span(0.0)));
+    let strategy = spec.get("strategy updateStrategy deploymentStrategy").unwrap_or(spec);
+    let mut replace = |surge, unavailable| {
+        workload.state("max_surge", surge, strategy.line);
+        workload.state("max_unavailable", unavailable, strategy.line);
+    };
+    if strategy.text_at("type") == "Recreate" {
+        replace(Amount::Count(0.0), Amount::Percent(100.0));
+    } else if strategy.get("blueGreen").is_some() {
+        replace(Amount::Percent(100.0), Amount::Count(0.0));
+    } else {
+        let limits = strategy.get("rollingUpdate rollingParams canary").unwrap_or(strategy);
+        workload.read(limits, &[("max_surge", "maxSurge"), ("max_unavailable", "maxUnavailable")]);
+    }
+}
+
+fn read_shutdown(pod: &Node, workload: &mut Workload) {
+    workload.read(pod, &[("grace_period", "terminationGracePeriodSeconds")]);
+    let sleep = |hook: &Node| {
+        let command: Vec<_> = hook
+            .all("exec.command")
+            .iter()
+            .flat_map(|part| part.text().split([' ', ';', '\n']))
+            .filter(|word| !word.is_empty())
+            .collect();
+        let mut sleeps =
+            command.windows(2).filter(|pair| pair[0].ends_with("sleep")).map(|pair| pair[1]);
+        let is_plain = !command.iter().any(|word| is_one_of(word, "while until for if"));
+        let seconds = sleeps.next().filter(|_| is_plain && sleeps.next().is_none());
+        let line = hook.get("exec.command").map_or(hook.line, |command| command.line);
+        claim(
+            "pre_stop",
+            hook.get("sleep.seconds").unwrap_or(&Node::of_text(line, seconds.unwrap_or("?"))),
+        )
+    };
+    // The pod lasts as long as its slowest container.
+    let sleeps =
+        pod.all("containers.lifecycle.preStop lifecycle.preStop").into_iter().filter_map(sleep);
+    let length = |claim: &Claim| claim.value.ok().and_then(Amount::number).unwrap_or(0.0);
+    workload.claims.extend(sleeps.max_by(|a, b| length(a).total_cmp(&length(b))));
+}
+
+/// Helm values, or a part of a manifest: wherever a map has replicas under the usual names.
+pub fn values(node: &Node, name: &str, workloads: &mut Vec<Workload>) {
+    let is_other = crate::names::words(name).any(|word| {
+        is_one_of(word, "redis postgresql postgres mysql mariadb pgbouncer nginx rabbitmq")
+    });
+    if is_other || node.text_at("enabled") == "false" {
+        return;
+    }
+    let is_fragment = ["", "spec"].contains(&name)
+        && node.get("replicas maxReplicas strategy rollingUpdate maxSurge").is_some();
+    if is_fragment || node.get("replicaCount autoscaling.maxReplicas").is_some() {
+        let mut workload = on_kubernetes(name, node.line);
+        read_rollout(node, &mut workload);
+        read_shutdown(node.get("template.spec").unwrap_or(node), &mut workload);
+        let scaler = node.get("autoscaling.hpa").or(node.get("autoscaling hpa")).unwrap_or(node);
+        if scaler.text_at("enabled") != "false" {
+            // The usual chart leaves the replicas to the autoscaler.
+            if scaler.text_at("enabled") == "true" && scaler.get("minReplicas").is_some() {
+                workload.claims.retain(|claim| claim.key != "replicas");
+            }
+            workload
+                .read(scaler, &[(LEAST_REPLICAS, "minReplicas"), ("max_replicas", "maxReplicas")]);
+        }
+        workloads.extend((workload.claims.len() > 1).then_some(workload));
+    }
+    node.fields().iter().for_each(|(name, node)| values(node, name, workloads));
+}
+
+#[derive(Default)]
+struct ConfigMaps<'n> {
+    by_name: HashMap<&'n str, Vec<&'n Node>>,
+    used: std::collections::HashSet<&'n str>,
+    variables: usize,
+}
+
+/// A Secret's `data` is encoded, and stays so.
+fn data(map: &Node) -> impl Iterator<Item = &(String, Node)> {
+    map.field(if map.text_at("kind") == "Secret" { "stringData" } else { "data" })
+        .into_iter()
+        .flat_map(Node::fields)
+}
+
+impl<'n> ConfigMaps<'n> {
+    fn find(&mut self, name: &'n str, user: &Node) -> Result<Option<&'n Node>, ImportError> {
+        self.used.insert(name);
+        let map = self
+            .by_name
+            .get(name)
+            .and_then(|maps| maps.iter().copied().take(50).rfind(|map| is_named(map, name, user)));
+        self.variables +=
+            map.map_or(0, |map| map.get("data stringData").map_or(0, |data| data.fields().len()));
+        at_most(MAX_VARIABLES, self.variables, "variables")?;
+        Ok(map)
+    }
+
+    fn container(
+        &mut self,
+        node: &'n Node,
+        pod: &'n Node,
+        object: &Node,
+        workload: &mut Workload,
+    ) -> Result<Container, ImportError> {
+        let mut variables = Vec::new();
+        for source in node.all("envFrom") {
+            match self.find(source.text_at("configMapRef.name secretRef.name"), object)? {
+                Some(map) => {
+                    variables.extend(data(map).map(|(name, value)| {
+                        (format!("{}{name}", source.text_at("prefix")), value)
+                    }));
+                    let encoded = map.get("data").filter(|_| map.text_at("kind") == "Secret");
+                    variables.extend(
+                        encoded
+                            .into_iter()
+                            .flat_map(Node::fields)
+                            .map(|(name, _)| (name.clone(), source)),
+                    );
+                }
+                None => workload.claims.push(Claim::new(
+                    "max_open",
+                    Err(Why::MissingVariables),
+                    source.line,
+                )),
+            }
+        }
+        for variable in node.all("env") {
+            let reference = variable.get("valueFrom.configMapKeyRef valueFrom.secretKeyRef");
+            let map = reference
+                .map(|reference| self.find(reference.text_at("name"), object))
+                .transpose()?
+                .flatten();
+            let mapped = map.zip(reference).and_then(|(map, reference)| {
+                data(map).find(|(key, _)| key == reference.text_at("key"))
+            });
+            let value =
+                variable.get("value").or(mapped.map(|(_, value)| value)).unwrap_or(variable);
+            variables.push((variable.text_at("name").to_owned(), value));
+        }
+        let mut container = Container::new(node, "command args");
+        container.set_variables(variables.into_iter());
+        let mounts: Vec<_> =
+            node.all("volumeMounts.name").into_iter().take(100).map(Node::text).collect();
+        for volume in
+            pod.all("volumes").into_iter().filter(|volume| mounts.contains(&volume.text_at("name")))
+        {
+            for name in
+                volume.all("configMap.name secret.secretName projected.sources.configMap.name")
+            {
+                container
+                    .files
+                    .extend(self.find(name.text(), object)?.into_iter().flat_map(data).cloned());
+            }
+        }
+        Ok(container)
+    }
+}

@@ -1,0 +1,222 @@
+//! How each pool, proxy and server names its settings, and where those names mean them.
+
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+use model::Seconds;
+use model::library::{LIBRARIES, LibraryId};
+
+pub struct Spellings {
+    /// Where the names count. One of these must hold of the path before the name:
+    ///
+    /// - `word`: it ends with this; `*word`: it has this anywhere; `^`: it is empty; `@`: it is only a profile
+    /// - `+name`: this name is set beside it
+    /// - `~word`: it is in code that has this word
+    pub places: &'static str,
+    /// A scenario's key, its names, and the unit of a time that has none. A name with `!` counts anywhere.
+    pub keys: &'static [(&'static str, &'static str, Seconds)],
+}
+
+const COUNT: Seconds = 1.0;
+const S: Seconds = 1.0;
+const MS: Seconds = 1e-3;
+/// A bare number could be in any unit.
+pub const UNSTATED: Seconds = 0.0;
+/// JDBC's socket timeout is in seconds on PostgreSQL, and milliseconds on MySQL.
+pub const BY_DRIVER: Seconds = -1.0;
+
+// Keys that scenarios lack.
+/// Claims a name that would otherwise be read as another.
+pub const IGNORED: &str = "";
+pub const OVERFLOW: &str = "overflow";
+pub const JITTER: &str = "lifetime jitter";
+pub const MORE_RESERVED: &str = "further reserved slots";
+/// A switch that can turn the pool off.
+pub const POOLING: &str = "pooling";
+/// Its value shows the engine, and its name the library.
+pub const BACKEND: &str = "backend";
+
+#[rustfmt::skip]
+fn of_library(library: LibraryId) -> &'static [Spellings] {
+    match library {
+        LibraryId::Go => &[Spellings { places: "+max_open_conns +max_open_connections +max_open_conn +conn_max_lifetime", keys: &[
+            ("max_open", "!max_open_conns !max_open_connections !max_open_conn", COUNT),
+            ("max_idle", "!set_max_idle_conns max_idle_conns max_idle_connections max_idle_conn", COUNT),
+            ("max_lifetime", "!conn_max_lifetime !connection_max_lifetime max_lifetime max_conn_lifetime", UNSTATED),
+            ("max_idle_time", "!conn_max_idle_time !connection_max_idle_time max_idle_time", UNSTATED),
+        ] }],
+        LibraryId::Hikari => &[
+            Spellings { places: "+core_pool_size", keys: &[(IGNORED, "maximum_pool_size max_pool_size", COUNT)] },
+            Spellings { places: "hikari hikaricp hikariconfig hikaridatasource +maximum_pool_size +minimum_idle +jdbc_url +leak_detection_threshold", keys: &[
+                ("max_open", "!maximum_pool_size", COUNT),
+                ("min_idle", "!minimum_idle", COUNT),
+                ("max_lifetime", "max_lifetime", MS),
+                ("max_idle_time", "idle_timeout", MS),
+                ("acquire_timeout", "connection_timeout", MS),
+                ("keepalive", "keepalive_time", MS),
+                ("query_timeout", "data_source_properties_socket_timeout", BY_DRIVER),
+            ] },
+        ],
+        LibraryId::Pgx => &[
+            Spellings { places: "url ^", keys: &[
+                ("max_open", "pool_max_conns", COUNT),
+                ("min_idle", "pool_min_conns", COUNT),
+                ("max_lifetime", "pool_max_conn_lifetime", UNSTATED),
+                ("max_idle_time", "pool_max_conn_idle_time", UNSTATED),
+                (JITTER, "pool_max_conn_lifetime_jitter", UNSTATED),
+            ] },
+            Spellings { places: "~pgxpool", keys: &[
+                ("max_open", "max_conns", COUNT),
+                ("min_idle", "min_conns", COUNT),
+                ("max_lifetime", "max_conn_lifetime", UNSTATED),
+                ("max_idle_time", "max_conn_idle_time", UNSTATED),
+                (JITTER, "max_conn_lifetime_jitter", UNSTATED),
+            ] },
+        ],
+        LibraryId::Sqlx => &[Spellings { places: "*pooloptions ~pooloptions ~connectoptions", keys: &[
+            ("max_open", "max_connections", COUNT),
+            ("min_idle", "min_connections", COUNT),
+            ("max_lifetime", "max_lifetime", UNSTATED),
+            ("max_idle_time", "idle_timeout", UNSTATED),
+            ("acquire_timeout", "acquire_timeout", UNSTATED),
+        ] }],
+        LibraryId::NodePg => &[Spellings { places: "newpool pgpool +connection_timeout_millis +connection_string", keys: &[
+            ("max_open", "max", COUNT),
+            ("min_idle", "min", COUNT),
+            ("max_idle_time", "idle_timeout_millis", MS),
+            ("acquire_timeout", "!connection_timeout_millis", MS),
+            ("max_lifetime", "max_lifetime_seconds", S),
+            ("query_timeout", "query_timeout", MS),
+        ] }],
+        LibraryId::SqlAlchemy => &[Spellings { places: "createengine createasyncengine *sqlalchemy +max_overflow +pool_recycle +pool_pre_ping", keys: &[
+            ("max_idle", "pool_size", COUNT),
+            (OVERFLOW, "!max_overflow", COUNT),
+            ("acquire_timeout", "pool_timeout", S),
+            ("max_lifetime", "!pool_recycle", S),
+            (POOLING, "!poolclass", COUNT),
+        ] }],
+        LibraryId::Rails => &[
+            Spellings { places: "@ +adapter +checkout_timeout +reaping_frequency", keys: &[
+                ("max_open", "pool max_connections", COUNT),
+                ("min_idle", "min_connections", COUNT),
+                ("acquire_timeout", "!checkout_timeout", S),
+                ("max_idle_time", "idle_timeout", S),
+                ("max_lifetime", "max_age", S),
+                ("keepalive", "keepalive", S),
+                ("query_timeout", "read_timeout", S),
+                (BACKEND, "!adapter", COUNT),
+            ] },
+            Spellings { places: "url", keys: &[("max_open", "pool", COUNT)] },
+        ],
+        LibraryId::Npgsql => &[Spellings { places: "npgsqlstring *npgsqlconnectionstringbuilder", keys: &[
+            ("max_open", "maximum_pool_size max_pool_size", COUNT),
+            ("min_idle", "minimum_pool_size min_pool_size", COUNT),
+            ("acquire_timeout", "timeout", S),
+            ("max_idle_time", "!connection_idle_lifetime", S),
+            ("max_lifetime", "connection_lifetime", S),
+            ("keepalive", "keepalive", S),
+            ("query_timeout", "command_timeout", S),
+            (POOLING, "pooling", COUNT),
+        ] }],
+        LibraryId::Psycopg => &[Spellings { places: "connectionpool optionspool", keys: &[
+            ("max_open", "max_size", COUNT),
+            ("min_idle", "min_size", COUNT),
+            ("acquire_timeout", "timeout", S),
+            ("max_lifetime", "max_lifetime", S),
+            ("max_idle_time", "max_idle", S),
+        ] }],
+        LibraryId::Prisma => &[Spellings { places: "url", keys: &[
+            ("max_open", "connection_limit", COUNT),
+            ("acquire_timeout", "pool_timeout", S),
+            ("max_idle_time", "max_idle_connection_lifetime", S),
+            ("max_lifetime", "max_connection_lifetime", S),
+        ] }],
+        LibraryId::Mysql2 => &[Spellings { places: "createpool +wait_for_connections +queue_limit", keys: &[
+            ("max_open", "connection_limit", COUNT),
+            ("max_idle", "max_idle", COUNT),
+            ("max_idle_time", "idle_timeout", MS),
+        ] }],
+    }
+}
+
+/// Servers and proxies, which come before any pool that has a like name.
+#[rustfmt::skip]
+static SERVERS: &[Spellings] = &[
+    Spellings { places: "*pgbouncer +default_pool_size +max_client_conn +pool_mode", keys: &[
+        ("proxy_pool", "!default_pool_size", COUNT),
+        ("proxy_clients", "!max_client_conn", COUNT),
+        ("proxy_timeout", "!query_wait_timeout", S),
+        ("proxy_idle_timeout", "!client_idle_timeout", S),
+        ("proxy_mode", "!pool_mode", COUNT),
+        (IGNORED, "pool_size min_pool_size !reserve_pool_size max_connections", COUNT),
+    ] },
+    Spellings { places: "^ postgres postgresql mysqld mariadbd mariadb parameters pgsettings variables global", keys: &[
+        ("max_connections", "max_connections", COUNT),
+        ("reserved", "superuser_reserved_connections", COUNT),
+        (MORE_RESERVED, "reserved_connections", COUNT),
+        ("idle_cutoff", "wait_timeout", S),
+        ("idle_cutoff", "idle_session_timeout", MS),
+    ] },
+    Spellings { places: "gunicorn uvicorn uvicornrun puma sidekiq uwsgi +bind +worker_class +queues", keys: &[
+        ("processes", "workers processes !web_concurrency", COUNT),
+        ("threads", "threads concurrency !rails_max_threads !tomcat_threads_max !tomcat_max_threads !jetty_threads_max", COUNT),
+    ] },
+    Spellings { places: "*db *database *databases *datasource *url @ +pool +host +connection", keys: &[
+        ("engine", "!dialect !driver_class_name !db_kind engine client driver type", COUNT),
+    ] },
+    // Outside a resource, as in a module's inputs, these are only worth a mention.
+    Spellings { places: "", keys: &[
+        ("replicas", "desired_count", COUNT), ("max_replicas", "max_capacity", COUNT),
+        ("max_surge", "deployment_maximum_percent", COUNT), ("max_unavailable", "deployment_minimum_healthy_percent", COUNT),
+    ] },
+    Spellings { places: "url", keys: &[("proxy", "proxy", COUNT)] },
+    Spellings { places: "jdbcurl", keys: &[("query_timeout", "socket_timeout", BY_DRIVER)] },
+    Spellings { places: "url", keys: &[("query_timeout", "socket_timeout read_timeout", S)] },
+];
+
+/// Pools that are not modelled, and programs' own names for their settings.
+#[rustfmt::skip]
+static OTHER_POOLS: &[Spellings] = &[
+    Spellings { places: "*knex *sequelize +client +dialect +pool_acquire +pool_idle +pool_evict", keys: &[
+        ("max_open", "pool_max", COUNT),
+        ("min_idle", "pool_min", COUNT),
+        ("max_idle_time", "pool_idle pool_idle_timeout_millis", MS),
+        ("acquire_timeout", "pool_acquire pool_acquire_timeout_millis !acquire_connection_timeout", MS),
+    ] },
+    Spellings { places: "createpool poolbuilder", keys: &[("max_open", "max_size", COUNT), ("min_idle", "min_size min_idle", COUNT)] },
+    Spellings { places: "*db *database *databases *datasource *sql *pg *postgres *postgresql *mysql *jdbc *c3p0 *druid *r2dbc +db_name +database", keys: &[
+        ("max_open", "pool pool_size max_pool_size maximum_pool_size pool_max pool_max_size pool_max_connections max_size max_conns max_open \
+            max_active max_total connection_limit", COUNT),
+        ("max_idle", "max_idle max_idle_conns max_idle_connections", COUNT),
+        ("min_idle", "min_pool_size minimum_pool_size pool_min pool_min_size min_size min_idle min_conns", COUNT),
+        ("max_lifetime", "max_lifetime max_conn_lifetime max_connection_lifetime", UNSTATED),
+        ("max_idle_time", "max_idle_time max_conn_idle_time", UNSTATED),
+        ("max_idle_time", "idle_timeout_millis min_evictable_idle_time_millis", MS),
+        ("acquire_timeout", "max_wait", MS),
+        ("acquire_timeout", "pool_timeout acquire_timeout acquisition_timeout", UNSTATED),
+    ] },
+];
+
+/// Every table, in the order in which they are tried, with its library.
+pub fn all() -> impl Iterator<Item = (Option<LibraryId>, &'static Spellings)> {
+    let libraries = LIBRARIES.iter().flat_map(|library| {
+        of_library(library.id).iter().map(|spellings| (Some(library.id), spellings))
+    });
+    SERVERS
+        .iter()
+        .map(|spellings| (None, spellings))
+        .chain(libraries)
+        .chain(OTHER_POOLS.iter().map(|spellings| (None, spellings)))
+}
+
+/// A quick test that passes any text with a setting in it.
+pub fn mentions_setting(text: &str) -> bool {
+    const PARTS: &str = "pool conn idle lifetime _timeout replica thread worker concurrency overflow surge sql postgres datasource minpods up-to-date desired_count max_capacity";
+    static SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        AhoCorasick::builder()
+            .ascii_case_insensitive(true)
+            .build(PARTS.split(' '))
+            .expect("bug: too many words")
+    });
+    SEARCH.is_match(text)
+}

@@ -1,0 +1,148 @@
+//! Which workload runs the pool.
+
+use model::words::count;
+
+use super::Choices;
+use super::claim::{Amount, Claim, Settled, Stated};
+use super::gather::Gathered;
+use super::meaning::Surroundings;
+use super::platforms::{LEAST_REPLICAS, Role, Workload};
+use super::pools::POOL_KEYS;
+use super::spellings::mentions_setting;
+use crate::input::Remarks;
+use crate::names::is_one_of;
+use crate::{ImportError, Question};
+
+const OFFERED: usize = 12;
+
+/// Adds the chosen workload to what was gathered, with any database or proxy beside it.
+/// Returns the lines of those that are as likely, the chosen one first, or none if it stands out.
+pub fn choose(
+    gathered: &mut Gathered,
+    choices: &Choices,
+    remarks: &mut Remarks,
+) -> Result<Vec<usize>, ImportError> {
+    // Where nothing else could run the pool, a workload counts whatever its image.
+    let has_application = gathered.workloads.iter().any(Workload::is_application);
+    let is_other = |workload: &Workload| {
+        workload.containers.iter().all(|container| container.role == Role::Other)
+    };
+    let may_run_pool = |workload: &Workload| {
+        workload.is_application()
+            || !has_application && is_other(workload) && !workload.claims.is_empty()
+    };
+    let (mut applications, servers): (Vec<_>, Vec<_>) =
+        std::mem::take(&mut gathered.workloads).into_iter().partition(may_run_pool);
+    for server in servers {
+        if server.containers.iter().any(|container| container.role == Role::PgBouncer) {
+            gathered.claims.extend(most_replicas(&server));
+        }
+        server
+            .containers
+            .into_iter()
+            .try_for_each(|container| gathered.add_container(container))?;
+    }
+    let signs: Vec<_> = applications.iter().map(sign_of_a_pool).collect();
+    let likeliest: Vec<_> =
+        (0..signs.len()).filter(|index| Some(&signs[*index]) == signs.iter().max()).collect();
+    let chosen = match (&choices.workload, likeliest.first()) {
+        (Some(asked), _) => {
+            let named =
+                applications.iter().position(|workload| workload.name.eq_ignore_ascii_case(asked));
+            let numbered = asked
+                .parse::<usize>()
+                .ok()
+                .filter(|number| (1..=applications.len()).contains(number));
+            named.or(numbered.map(|number| number - 1)).ok_or_else(|| {
+                ImportError::new(format!("option workload: expected the name of a workload, or its number; this input has {}", applications.len()))
+            })?
+        }
+        (None, Some(first)) => *first,
+        (None, None) => return Ok(Vec::new()),
+    };
+    if applications.len() > 1 {
+        let all = count(applications.len() as u64);
+        remarks.note(format!(
+            "There are {all} workloads, which were kept apart. Only workload {} was read.",
+            chosen + 1
+        ));
+        let answers = (1..).zip(&applications).take(OFFERED).map(|(number, workload)| {
+            (number, format!("Workload {number}, from line {}", workload.line))
+        });
+        remarks.questions.push(
+            Question::new("workload", "Which workload runs the pool?", answers).taking(chosen + 1),
+        );
+    }
+    // One that only connects has a pool too, with its library's defaults.
+    let may_have_pool = |index: &usize| signs[*index] > 0 || signs[chosen] == 0;
+    let others = (0..signs.len())
+        .filter(|index| *index != chosen && choices.workload.is_none())
+        .filter(may_have_pool);
+    let rivals: Vec<_> =
+        std::iter::once(chosen).chain(others).map(|index| applications[index].line).collect();
+    let workload = applications.swap_remove(chosen);
+    if workload.containers.iter().any(|container| container.role == Role::PgBouncer) {
+        gathered.claims.extend(most_replicas(&workload));
+    }
+    gathered.claims.extend(workload.claims);
+    workload.containers.into_iter().try_for_each(|container| gathered.add_container(container))?;
+    Ok(if rivals.len() > 1 { rivals } else { Vec::new() })
+}
+
+/// 2 if it has a pool's settings, 1 if it has a database's address, and else 0.
+fn sign_of_a_pool(workload: &Workload) -> u8 {
+    let containers =
+        || workload.containers.iter().filter(|container| container.role == Role::Application);
+    let entries: Vec<_> = containers()
+        .flat_map(|container| &container.entries)
+        .flat_map(|entry| entry.embedded().into_iter().chain([entry.clone()]))
+        .collect();
+    let surroundings = Surroundings::new(&entries, "", None);
+    let has_settings =
+        entries.iter().filter_map(|entry| surroundings.meaning(entry)).any(|meaning| {
+            meaning.flaw.is_none()
+                && (meaning.library.is_some() || is_one_of(meaning.key, POOL_KEYS))
+        });
+    let names_database = entries
+        .iter()
+        .flat_map(|entry| crate::names::words(&entry.name))
+        .any(|word| is_one_of(word, "db database datasource postgres postgresql mysql pghost"));
+    let has_files = containers()
+        .flat_map(|container| &container.files)
+        .any(|(_, file)| mentions_setting(file.text()));
+    if has_settings { 2 } else { u8::from(names_database || has_files) }
+}
+
+/// Each replica of PgBouncer has its own pools.
+fn most_replicas(workload: &Workload) -> Option<Claim> {
+    let find = |key| workload.claims.iter().find(|claim| claim.key == key);
+    Some(Claim { key: "proxy_processes", ..find("max_replicas").or(find("replicas"))?.clone() })
+}
+
+/// An autoscaler holds the replicas between its bounds, whatever the workload says.
+pub fn settle_replicas(facts: &mut Settled, remarks: &mut Remarks) {
+    if let Some(least) = facts
+        .take(LEAST_REPLICAS)
+        .filter(|least| least.number() > facts.number("replicas").or(Some(0.0)))
+    {
+        remarks.note("The replicas were taken from the autoscaler. Enter the number that serves your peak traffic.");
+        facts.take("replicas");
+        facts.doubts.retain(|doubt| doubt.key != "replicas");
+        facts.stated.push(Stated { key: "replicas", ..least });
+    }
+    if facts.has("replicas") {
+        facts.doubts.retain(|doubt| doubt.key != LEAST_REPLICAS);
+    }
+    facts
+        .doubts
+        .iter_mut()
+        .filter(|doubt| doubt.key == LEAST_REPLICAS)
+        .for_each(|doubt| doubt.key = "replicas");
+    if let Some(most) = facts.number("max_replicas") {
+        let too_many = facts
+            .stated
+            .iter_mut()
+            .filter(|stated| stated.key == "replicas" && stated.number() > Some(most));
+        too_many.for_each(|replicas| replicas.amount = Amount::Count(most));
+    }
+}

@@ -1,0 +1,114 @@
+//! What a repository's own files say is deployed, for a gate that must not guess.
+
+use model::Inputs;
+
+use crate::config::{self, Choices, Config, Doubt, Observed, PoolSettings, Why};
+use crate::input::{Files, Options, Remarks, numbered};
+use crate::{FROM_OPTIONS, File, ImportError};
+
+#[derive(Debug, Default)]
+pub struct Deployed {
+    pub values: Vec<DeployedValue>,
+    /// Keys that the files set, or may, to something that cannot be told. Each message names the file and line.
+    pub unresolved: Vec<Unresolved>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct DeployedValue {
+    pub key: &'static str,
+    pub value: String,
+    /// `deploy.yaml:12`.
+    pub place: String,
+}
+
+#[derive(Debug)]
+pub struct Unresolved {
+    pub key: &'static str,
+    pub message: String,
+    /// An option of [`FROM_OPTIONS`] that would settle it too, with its value.
+    pub option: Option<&'static str>,
+}
+
+/// Fails where no single key would put things right: an unrendered template, or a choice of workloads or pools.
+pub fn deployed(files: &[File], options: &Inputs) -> Result<Deployed, ImportError> {
+    let options = Options::new(options, FROM_OPTIONS)?;
+    let (files, mut remarks) = (Files::decode(files)?, Remarks::default());
+    let config = config::read(&files, &Choices::new(&options)?, Observed::default(), &mut remarks)?;
+    let Config { mut pools, facts, mentions, faults, rival_workloads, .. } = config;
+    let place = |line| files.place(line);
+    let places = |lines: &[usize]| {
+        lines.iter().take(12).map(|line| place(*line)).collect::<Vec<_>>().join(", ")
+    };
+    if let Some((line, fault)) = faults.first() {
+        return Err(ImportError::new(format!("{} {}", place(*line), fault.explain())));
+    }
+    if let Some(empty) = files.iter().find(|file| file.text.trim().is_empty()) {
+        return Err(ImportError::new(format!(
+            "{} is empty; if a command wrote it, that command failed",
+            empty.name
+        )));
+    }
+    if !rival_workloads.is_empty() {
+        let places = places(&rival_workloads);
+        return Err(ImportError::new(format!(
+            "several workloads may run the pool ({places}); name one with --workload"
+        )));
+    }
+    let has_settings =
+        |pool: &PoolSettings| config::POOL_KEYS.split(' ').any(|key| pool.settled.has(key));
+    if pools.iter().any(has_settings) {
+        pools.retain(has_settings);
+    }
+    let pool = match options.read("pool", |text| text.parse().ok())? {
+        Some(number) => pools.swap_remove(numbered("pool", number, pools.len())?),
+        None if pools.iter().filter(|pool| has_settings(pool)).count() > 1 => {
+            let places = places(&pools.iter().map(|pool| pool.line).collect::<Vec<_>>());
+            return Err(ImportError::new(format!(
+                "there are several pools ({places}); give the number of one with --pool"
+            )));
+        }
+        None => pools.into_iter().next().unwrap_or_default(),
+    };
+    let library = pool.library.map(|library| DeployedValue {
+        key: "library",
+        value: library.to_string(),
+        place: place(pool.line),
+    });
+    let stated = pool
+        .settled
+        .stated
+        .iter()
+        .chain(&facts.stated)
+        .filter(|stated| model::scenario::Field::find(stated.key).is_some());
+    let values = stated.map(|stated| DeployedValue {
+        key: stated.key,
+        value: stated.amount.text(),
+        place: place(stated.line),
+    });
+    let values: Vec<_> = library.into_iter().chain(values).collect();
+    let is_given = |key| pool.settled.has(key) || facts.has(key);
+    let (overriding, open): (Vec<_>, Vec<_>) =
+        mentions.iter().partition(|doubt| is_given(doubt.key));
+    let explain = |doubt: &Doubt| format!("{} {}", place(doubt.line), doubt.explain(&place));
+    let unresolved =
+        pool.settled.doubts.iter().chain(&facts.doubts).chain(open).map(|doubt| Unresolved {
+            key: doubt.key,
+            message: explain(doubt),
+            option: match doubt.why {
+                Why::Fallback(_) | Why::PartlyFallback => Some("--fallbacks use"),
+                Why::Profile => Some("--profile NAME"),
+                _ => None,
+            },
+        });
+    let unresolved: Vec<_> = unresolved.collect();
+    if values.is_empty() && unresolved.is_empty() {
+        return Err(ImportError::new("these files have no workload and no pool's settings"));
+    }
+    let notes = overriding
+        .into_iter()
+        .filter(|doubt| doubt.why.is_weak())
+        .take(12)
+        .map(|doubt| explain(doubt) + ".");
+    Ok(Deployed { values, unresolved, notes: notes.collect() })
+}

@@ -1,0 +1,90 @@
+//! `--from` and `from`. The lab runs the same gate on the real output of Helm and Kustomize.
+
+use std::path::PathBuf;
+
+use crate::harness::{Server, assert_refused, finish, pooltune, run};
+
+const MANIFEST: &str = "kind: Deployment\nmetadata: {name: web}\nspec:\n  replicas: 2\n---\n\
+    kind: HorizontalPodAutoscaler\nspec:\n  scaleTargetRef: {name: web}\n  maxReplicas: 4\n";
+const SPRING: &str = "spring.datasource.hikari.maximum-pool-size=${POOL:10}\n";
+
+/// A folder with `application.properties` and `pooltune.toml`.
+fn repository(name: &str, scenario: &str) -> PathBuf {
+    let folder = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(name);
+    std::fs::create_dir_all(&folder).unwrap();
+    std::fs::write(folder.join("application.properties"), SPRING).unwrap();
+    std::fs::write(folder.join("pooltune.toml"), scenario).unwrap();
+    folder
+}
+
+#[test]
+fn a_change_past_the_limit_fails_and_names_its_line() {
+    let folder = repository("flags", "");
+    let check = |manifest: &str, flags: &[&str]| {
+        let mut command = pooltune(&[
+            "check",
+            "--max-connections",
+            "200",
+            "--from",
+            "-",
+            "application.properties",
+        ]);
+        finish(command.args(flags).current_dir(&folder), manifest.as_bytes())
+    };
+    assert_refused(
+        &check(MANIFEST, &[]),
+        &["application.properties:1", "give --max-open, or --fallbacks use"],
+    );
+    assert_eq!(check(MANIFEST, &["--max-open", "10"]).code, 0);
+    assert_eq!(check(MANIFEST, &["--fallbacks", "use"]).code, 0);
+    let failed = check(&MANIFEST.replace("Replicas: 4", "Replicas: 40"), &["--fallbacks", "use"]);
+    assert!(
+        failed.code == 1 && failed.stdout.contains("max_replicas=40: standard input:9"),
+        "{failed:?}"
+    );
+    assert_refused(
+        &check(&MANIFEST.replace(": 4", ": {{ .Values.most }}"), &["--max-open", "10"]),
+        &["not rendered"],
+    );
+    assert_refused(&check("", &["--max-open", "10"]), &["standard input is empty"]);
+}
+
+#[test]
+fn a_services_files_win_over_a_stale_copy_in_the_scenario() {
+    let scenario = "max_connections = 200\n[services.web]\nfrom = [\"-\", \"application.properties\"]\nfallbacks = \"use\"\nmax_replicas = 3\n\
+        [services.jobs]\nmax_open = 5\n";
+    let path = repository("file", scenario).join("pooltune.toml");
+    let ran = finish(
+        pooltune(&["check", "--format", "json"]).arg(path),
+        MANIFEST.replace("Replicas: 4", "Replicas: 40").as_bytes(),
+    );
+    assert_eq!(ran.code, 1, "{ran:?}");
+    let plan: serde_json::Value = serde_json::from_str(&ran.stdout).unwrap();
+    assert!(plan["link"].as_str().unwrap().contains("web.max_replicas=40"), "{}", plan["link"]);
+    assert!(
+        plan["sources"].as_array().unwrap().iter().any(|source| source["key"] == "web.max_open")
+    );
+}
+
+#[test]
+fn neither_a_link_nor_the_server_opens_files() {
+    let path = repository("links", "").join("application.properties");
+    let query = format!("fallbacks=use&from={}", path.display());
+    assert_refused(&run(&["plan", &query]), &["unknown key"]);
+    let server = Server::start(&[]);
+    assert_eq!(server.get(&format!("/api/v1/plan?{query}")).status, 400);
+    assert_eq!(
+        server.post("/api/v1/plan", &serde_json::json!({"from": [path]}).to_string()).status,
+        400
+    );
+}
+
+#[test]
+fn either_import_command_reads_by_content() {
+    let csv = b"time,rps\n2026-01-01 10:00,5\n2026-01-01 10:01,9\n";
+    assert!(finish(&mut pooltune(&["diagnose"]), csv).stdout.contains("a peak of 9"));
+    assert!(
+        finish(&mut pooltune(&["traffic"]), MANIFEST.as_bytes()).stdout.contains("max_replicas=4")
+    );
+    assert!(run(&["probe", "postgres", "--seconds", "5"]).stdout.contains("pg_sleep(5)"));
+}
