@@ -24,7 +24,7 @@ pub static EXAMPLES: &[Example] = &[
     },
     Example {
         title: "Lambda behind RDS Proxy",
-        link: "?v=1&max_connections=60&reserved=0&engine=mysql&latency_p50=5ms&latency_p99=30ms&request_time=200ms&rps=5&shape=spike&burst_factor=100&burst_length=1m&max_open=1&platform=lambda&pool_close=on-signal&concurrency=100&proxy=rds-proxy&proxy_pool=60&statements=prepared",
+        link: "?v=1&max_connections=60&reserved=0&engine=mysql&latency_p50=5ms&latency_p99=30ms&request_time=200ms&rps=5&shape=spike&burst_factor=100&burst_length=1m&max_open=1&platform=lambda&pool_close=on-signal&concurrency=300&proxy=rds-proxy&proxy_pool=60&statements=prepared",
     },
     Example {
         title: "Services on one database",

@@ -1,7 +1,7 @@
 //! The answer in a line, for the browser's tab and for a chat's preview of the link.
 
 use model::Plan;
-use model::plan::Verdict;
+use model::plan::{Standing, Verdict};
 
 pub fn verdict_label(verdict: Verdict) -> &'static str {
     match verdict {
@@ -14,10 +14,10 @@ pub fn verdict_label(verdict: Verdict) -> &'static str {
 /// The verdict judges the advice, so it must not seem to excuse an error in today's settings.
 pub fn status(plan: &Plan) -> String {
     let verdict = verdict_label(plan.verdict);
-    if plan.has_error() && plan.verdict != Verdict::Infeasible {
-        format!("Error today, {verdict} once tuned")
-    } else {
-        verdict.to_owned()
+    match plan.standing {
+        Standing::Error => format!("Error today, {verdict} once tuned"),
+        Standing::Unchecked => "Limit not checked".to_owned(),
+        Standing::Ok | Standing::Tight | Standing::Infeasible => verdict.to_owned(),
     }
 }
 

@@ -6,9 +6,9 @@ use std::hint::black_box;
 use std::time::Instant;
 
 use model::holds::Holds;
-use model::library::{self, WaiterOrder};
-use model::plan::Settings;
-use model::sim::{Pool, Until, Workload, life_cycle, queueing};
+use model::library;
+use model::pool::{Settings, WaiterOrder};
+use model::sim::{PoolConfig, Until, Workload, life_cycle, queueing};
 use poolsim_core::distribution::LatencyDistribution;
 use poolsim_core::monte_carlo;
 use poolsim_core::types::{SimulationOptions, WorkloadConfig};
@@ -68,7 +68,7 @@ fn main() {
         max_idle_time_s: Some(300.0),
         ..Settings::OFF
     };
-    let pool = Pool::new(library::LIBRARIES[0].mechanics, &settings, 0.01, 0.0);
+    let pool = PoolConfig::new(library::LIBRARIES[0].mechanics, &settings, 0.01, 0.0);
     let workload = Workload::new(8.0 / holds.mean(), holds);
     println!(
         "\nThe full life cycle of a Go pool: {:.0} M/s",

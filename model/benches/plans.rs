@@ -8,12 +8,16 @@ use std::time::Instant;
 
 use generate::Generator;
 use model::library::LIBRARIES;
-use model::{Plan, Scenario};
+use model::{Detail, Scenario};
 
-const SCENARIOS: usize = 300;
+const SCENARIOS: u64 = 300;
 const SERVICE: &str =
     "replicas=6&rps=1800&latency_p50=12ms&latency_p99=70ms&max_open=10&max_connections=400";
-const EXTREMES: [(&str, &str); 5] = [
+const EXTREMES: [(&str, &str); 6] = [
+    (
+        "No cap on a database past its cores",
+        "replicas=2&latency_p50=500us&fanout=3&queries=10&rps=10000&threads=200&max_open=0&db_cores=4&db_cpu_time=500us&connect_time=2s",
+    ),
     ("A million requests a second, one pool", "rps=1000000&max_open=7000&max_connections=50000"),
     ("5,000 replicas", "replicas=5000&rps=1000000&max_open=5&max_connections=100000"),
     (
@@ -27,22 +31,23 @@ const EXTREMES: [(&str, &str); 5] = [
     ),
 ];
 
-/// Milliseconds in the best of two runs, without charts and with them.
-fn time(query: &str) -> [f64; 2] {
-    let best = |plan: fn(&Scenario) -> Plan| {
+/// Milliseconds in the best of two runs, in each detail.
+fn time(query: &str) -> [f64; 3] {
+    let best = |detail: Detail| {
         let once = |_| {
             let start = Instant::now();
-            black_box(plan(&Scenario::from_query(query).expect("a valid scenario")));
+            let scenario = Scenario::from_query(query).expect("a valid scenario");
+            black_box(model::plan_in_detail(&scenario, detail));
             start.elapsed().as_secs_f64() * 1000.0
         };
         (0..2).map(once).fold(f64::INFINITY, f64::min)
     };
-    [best(model::plan_without_charts), best(model::plan)]
+    [Detail::Settings, Detail::Report, Detail::Charts].map(best)
 }
 
 fn report(name: &str, query: &str) {
-    let [settings, charts] = time(query);
-    println!("| {name} | {settings:.0} | {charts:.0} |");
+    let [settings, report, charts] = time(query);
+    println!("| {name} | {settings:.0} | {report:.0} | {charts:.0} |");
 }
 
 fn report_spread(name: &str, queries: Vec<String>) {
@@ -53,28 +58,35 @@ fn report_spread(name: &str, queries: Vec<String>) {
         let at = |percent: usize| sorted[(sorted.len() - 1) * percent / 100];
         format!("{:.0} / {:.0} / {:.0}", at(50), at(95), at(100))
     };
-    println!("| {name}: median / p95 / worst | {} | {} |", spread(0), spread(1));
+    println!("| {name}: median / p95 / worst | {} | {} | {} |", spread(0), spread(1), spread(2));
     let mut slowest: Vec<_> = times.iter().zip(&queries).collect();
-    slowest.sort_by(|a, b| b.0[1].total_cmp(&a.0[1]));
-    slowest
-        .iter()
-        .take(5)
-        .for_each(|([settings, charts], query)| eprintln!("{settings:.0} {charts:.0} {query}"));
+    slowest.sort_by(|a, b| b.0[2].total_cmp(&a.0[2]));
+    slowest.iter().take(5).for_each(|([settings, report, charts], query)| {
+        eprintln!("{settings:.0} {report:.0} {charts:.0} {query}")
+    });
 }
 
 fn main() {
-    let seed = std::env::var("SEED").ok().and_then(|seed| seed.parse().ok()).unwrap_or(100);
+    let setting = |name| std::env::var(name).ok().and_then(|value| value.parse().ok());
+    let (seed, scenarios) = (setting("SEED").unwrap_or(100), setting("CASES").unwrap_or(SCENARIOS));
     let mut generator = Generator::new(seed);
-    println!("| Scenario | Settings and forecasts, ms | With charts, ms |\n|---|---|---|");
-    report_spread("Ordinary, at random", (0..SCENARIOS).map(|_| generator.ordinary()).collect());
+    println!("| Scenario | Settings, ms | With drills, ms | With charts, ms |\n|---|---|---|---|");
+    report_spread("Ordinary, at random", (0..scenarios).map(|_| generator.ordinary()).collect());
+    report_spread(
+        "With retries, proxies and Lambda",
+        (0..scenarios).map(|_| generator.varied()).collect(),
+    );
     report_spread(
         "Anything accepted, at random",
-        (0..SCENARIOS).map(|_| generator.wild()).collect(),
+        (0..scenarios).map(|_| generator.wild()).collect(),
     );
     report_spread(
         "One service on each library",
         LIBRARIES.iter().map(|library| format!("library={}&{SERVICE}", library.id)).collect(),
     );
-    report_spread("Twenty ordinary services", (0..20).map(|_| generator.services(20)).collect());
+    report_spread(
+        "Twenty ordinary services",
+        (0..scenarios / 15).map(|_| generator.services(20)).collect(),
+    );
     EXTREMES.iter().for_each(|(name, query)| report(name, query));
 }

@@ -2,24 +2,30 @@
 //!
 //! There is no I/O, clock or global state here, so every front end gets the same numbers.
 
-mod advice;
-pub mod config;
-pub mod holds;
-pub mod library;
-pub mod maths;
-mod numeral;
+// Each module uses only those above it, which tests/layers.rs holds.
 #[macro_use]
-pub mod plan;
-pub mod presets;
-pub mod render;
-pub mod scenario;
-pub mod sim;
-pub mod span;
-pub mod words;
+pub mod base;
 
-pub use advice::{charts, plan, plan_without_charts};
+pub mod pool;
+
+pub mod library;
+
+pub mod system;
+
+pub mod scenario;
+
+pub mod sim;
+
+pub mod analysis;
+
+pub mod plan;
+
+pub mod explain;
+
+pub mod render;
+
+pub use analysis::Detail;
+pub use base::{Seconds, holds, maths, span, words};
+pub use explain::{plan, plan_in_detail, plan_without_charts};
 pub use plan::Plan;
 pub use scenario::{FieldError, Inputs, Scenario};
-
-/// A span of time.
-pub type Seconds = f64;

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use model::config::{Prescription, snippets};
+use model::explain::config::{Prescription, snippets};
 use model::library::LIBRARIES;
 use model::plan::*;
-use model::scenario::{Platform, Proxy};
+use model::scenario::Platform;
 use model::{Scenario, plan_without_charts};
 
 const LINK: &str = "?v=1&max_surge=25%25&rps=400";
@@ -18,10 +18,12 @@ const SETTINGS: Settings = Settings {
     max_idle_time_s: Some(240.0),
     max_lifetime_s: Some(1800.0),
     acquire_timeout_s: Some(2.0),
+    query_timeout_s: Some(30.0),
     keepalive_s: Some(150.0),
 };
 
-const NO_TIMERS: Settings = Settings { max_open: Some(1), min_idle: Some(0), ..Settings::OFF };
+const NO_TIMERS: Settings =
+    Settings { max_open: Some(1), min_idle: Some(0), query_timeout_s: Some(30.0), ..Settings::OFF };
 
 const FORECAST: Forecast = Forecast {
     wait_mean_ms: Some(0.2),
@@ -53,9 +55,11 @@ const PROXY: ProxySettings = ProxySettings {
 /// On Lambda, each request releases its connection.
 fn config(query: &str, settings: Settings, forecast: Option<&Forecast>) -> Vec<Snippet> {
     let scenario = Scenario::from_query(&format!("replicas=4&{query}")).unwrap();
-    let service = &scenario.services()[0];
-    let is_lambda = service.is_on_lambda();
-    let released = Settings { max_open: Some(1), max_idle: Some(0), min_idle: Some(0), ..settings };
+    let (system, service) = (scenario.system(), &scenario.system().services[0]);
+    let is_lambda = service.runtime.functions().is_some();
+    let effective = service.pool.library.effective;
+    let alone = effective(Settings { max_open: Some(1), min_idle: Some(0), ..settings });
+    let released = Settings { max_idle: Some(0), ..alone };
     let lambda = LambdaAdvice {
         strategy: Strategy::ReleaseEachRequest,
         reserved_concurrency: 80,
@@ -73,15 +77,16 @@ fn config(query: &str, settings: Settings, forecast: Option<&Forecast>) -> Vec<S
     snippets(&Prescription {
         service,
         link: LINK,
-        settings: &(service.library.effective)(if is_lambda { released } else { settings }),
-        deadline: 2.25,
+        settings: &if is_lambda { released } else { effective(settings) },
+        database: system.database_of(service),
+        slowest_connect: 0.01,
         forecast,
         peak_connections: 96,
-        usable: 97,
+        carries_traffic: true,
         shutdown: (!is_lambda).then_some(&shutdown),
-        rollout: service.is_given("max_surge").then_some(&rollout),
+        rollout: scenario.given(0).get("max_surge").is_some().then_some(&rollout),
         lambda: is_lambda.then_some(&lambda),
-        proxy: (service.proxy != Proxy::None).then_some(&PROXY),
+        proxy: system.proxy_of(service).zip(Some(&PROXY)),
     })
 }
 

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use model::scenario::{FIELDS, Field, Kind, file};
+use model::scenario::{FIELDS, Field, Kind, file, qualified, unqualified};
 use model::{Inputs, Scenario};
 use serde::Deserialize;
 
@@ -60,22 +60,26 @@ fn every_link_and_file_opens_with_the_same_inputs() {
 
 #[test]
 fn every_link_and_file_opens_with_the_same_defaults() {
-    let corpus = corpus();
+    let (corpus, mut changes) = (corpus(), Vec::new());
     for case in &corpus.case {
         let (scenario, implied) = (open(case), Inputs::from_query(&case.implies));
-        for service in scenario.services() {
+        for service in &scenario.system().services {
             let name = service.name.as_deref();
-            for (key, default) in corpus.defaults.iter().filter(|(key, _)| !service.is_given(key)) {
-                let expected = implied.get_for(name, key).unwrap_or(default);
-                assert_eq!(
-                    value(key, scenario.inputs(), name),
-                    expected,
-                    "{key} in {}",
-                    case.source
-                );
+            for (key, default) in corpus
+                .defaults
+                .iter()
+                .filter(|(key, _)| scenario.inputs().get_for(name, key).is_none())
+            {
+                let expected =
+                    implied.get(&qualified(name, key)).or(implied.get(key)).unwrap_or(default);
+                let found = value(key, scenario.inputs(), name);
+                if found != expected {
+                    changes.push(format!("{}={found} in {}", qualified(name, key), case.source));
+                }
             }
         }
     }
+    assert!(changes.is_empty(), "{changes:#?}");
 }
 
 #[test]
@@ -115,7 +119,10 @@ fn the_corpus_uses_every_key() {
     let corpus = corpus();
     let scenarios: Vec<_> = corpus.case.iter().map(open).collect();
     for Field { key, .. } in FIELDS {
-        let is_used = scenarios.iter().flat_map(Scenario::services).any(|one| one.is_given(key));
+        let is_used = scenarios
+            .iter()
+            .flat_map(|one| one.inputs().iter())
+            .any(|(it, _)| unqualified(it).1 == *key);
         let advice = "add its default and a case to tests/corpus/expected.toml";
         assert!(is_used && corpus.defaults.contains_key(*key), "{key} is new: {advice}");
     }

@@ -1,4 +1,5 @@
-use model::library::{LIBRARIES, find};
+use model::Scenario;
+use model::library::{Engine, LIBRARIES, find};
 use model::plan::Settings;
 
 /// What a library runs with when `change` is made to its defaults.
@@ -11,7 +12,7 @@ fn runs_with(id: &str, change: impl Fn(&mut Settings)) -> Settings {
 
 #[test]
 fn corrected_settings_need_no_more_correction() {
-    for library in LIBRARIES.iter().flat_map(|library| [Some(*library), library.on_mysql]).flatten()
+    for library in LIBRARIES.iter().flat_map(|library| [*library, library.on(Engine::MySql, None)])
     {
         for (count, time) in
             [0, 3, 500].into_iter().flat_map(|n| [5.0, 60.0, 9000.0].map(|t| (n, t)))
@@ -64,9 +65,46 @@ fn mysql2_ignores_its_idle_timeout_until_max_idle_is_under_the_limit() {
 }
 
 #[test]
-fn psycopgs_cap_follows_its_minimum_unless_it_is_given() {
-    assert_eq!(runs_with("psycopg", |_| {}).max_open, Some(4));
-    assert_eq!(runs_with("psycopg", |s| s.min_idle = Some(2)).max_open, Some(2));
-    assert_eq!(runs_with("psycopg", |s| s.min_idle = Some(10)).max_open, Some(10));
+fn a_pool_size_that_is_not_given_can_follow_another_setting() {
+    for (query, size) in [
+        ("library=psycopg&max_lifetime=1h", Some(4)),
+        ("library=psycopg&min_idle=2", Some(2)),
+        ("library=psycopg&min_idle=10", Some(10)),
+        ("library=sqlalchemy&max_lifetime=1h", Some(15)),
+        ("library=sqlalchemy&max_idle=40", Some(50)),
+        ("library=sqlalchemy&max_idle=40&max_open=45", Some(45)),
+        ("library=sqlalchemy&max_idle=0", None),
+        ("library=sqlalchemy&max_idle=0&max_open=10", None),
+    ] {
+        let scenario = Scenario::from_query(query).unwrap();
+        assert_eq!(
+            scenario.system().services[0].todays_settings().unwrap().max_open,
+            size,
+            "{query}"
+        );
+    }
     assert_eq!(runs_with("psycopg", |s| s.max_open = Some(2)).min_idle, Some(2));
+}
+
+#[test]
+fn hikaris_version_decides_its_jitter_and_keepalive_and_an_unknown_one_is_the_worst() {
+    for (given, jitter, keepalive, pause) in [
+        ("", 0.025, None, 0.03),
+        ("dial_pause=0", 0.025, None, 0.0),
+        ("hikari_version=5.0", 0.025, None, 0.0),
+        ("hikari_version=6.0", 0.025, None, 0.03),
+        ("spring_boot=3.4", 0.025, None, 0.03),
+        ("spring_boot=3.5", 0.25, Some(120.0), 0.03),
+        ("hikari_version=7", 0.25, Some(120.0), 0.03),
+    ] {
+        let scenario = Scenario::from_query(&format!("library=hikari&{given}")).unwrap();
+        let service = &scenario.system().services[0];
+        let library = service.pool.library;
+        let found = (
+            library.mechanics.lifetime_jitter,
+            library.defaults.keepalive_s,
+            service.network.connect_pause,
+        );
+        assert_eq!(found, (jitter, keepalive, pause), "{given}");
+    }
 }

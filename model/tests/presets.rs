@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use model::Scenario;
-use model::presets::{DATABASES, HOPS, database};
+use model::system::presets::{DATABASES, HOPS, database};
 
 fn ids() -> Vec<&'static str> {
     DATABASES.iter().map(|database| database.id).chain(HOPS.iter().map(|hop| hop.id)).collect()
@@ -20,9 +20,9 @@ fn ids_are_unique_and_need_no_escaping_in_a_link() {
 fn every_preset_fills_a_scenario_and_leaves_usable_slots() {
     for preset in DATABASES.iter() {
         let scenario = Scenario::from_query(&format!("database={}", preset.id)).unwrap();
-        let service = &scenario.services()[0];
+        let database = &scenario.system().databases[0];
         assert_eq!(
-            (service.max_connections, service.reserved, service.db_cores, service.engine),
+            (database.connection_limit, database.reserved_slots, database.cores, database.engine),
             (preset.max_connections, preset.reserved, preset.cores, preset.engine)
         );
         assert!(preset.reserved < preset.max_connections, "{}", preset.id);
@@ -33,8 +33,8 @@ fn every_preset_fills_a_scenario_and_leaves_usable_slots() {
 fn what_is_typed_wins_over_the_preset() {
     let scenario =
         Scenario::from_query("database=rds-postgres-db.t4g.small&max_connections=300").unwrap();
-    let service = &scenario.services()[0];
-    assert_eq!((service.max_connections, service.reserved), (300, 9));
+    let database = &scenario.system().databases[0];
+    assert_eq!((database.connection_limit, database.reserved_slots), (300, 9));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-use model::plan::{Finding, Severity};
+use model::plan::{Finding, Severity, Verdict};
 use model::render::{Report, Snippets, markdown};
 use model::{Plan, Scenario};
 use pulldown_cmark::{Event, Options, Parser, Tag};
@@ -39,6 +39,12 @@ fn unwrapped(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// A plan that cannot work shows none.
+fn config(plan: &Plan) -> impl Iterator<Item = String> {
+    let shown = plan.snippets.iter().filter(|_| plan.verdict != Verdict::Infeasible);
+    shown.map(|snippet| snippet.code_at(SITE))
+}
+
 /// Every sentence, cell and snippet.
 fn statements(plan: &Plan) -> Vec<String> {
     let mut all = vec![plan.headline.clone(), plan.summary.clone()];
@@ -46,7 +52,7 @@ fn statements(plan: &Plan) -> Vec<String> {
     all.extend(plan.findings.iter().map(|finding| finding.message.clone()));
     all.extend(plan.ways_out.iter().map(|way| way.detail.clone()));
     all.extend(plan.tables.iter().flat_map(|table| table.rows.concat()));
-    all.extend(plan.snippets.iter().map(|snippet| snippet.code_at(SITE)));
+    all.extend(config(plan));
     all.extend(plan.arithmetic.iter().map(|step| step.working.clone()));
     all.extend(plan.assumptions.iter().map(|assumption| assumption.text.clone()));
     all.extend(plan.services.iter().flat_map(|service| {
@@ -71,9 +77,7 @@ fn both_formats_say_everything_that_the_plan_does() {
 fn only_code_and_links_pass_the_terminals_edge_and_they_paste_whole() {
     for plan in SCENARIOS.map(plan) {
         let mut text = terminal(&plan, 60);
-        for snippet in std::iter::once(&plan).chain(&plan.services).flat_map(|plan| &plan.snippets)
-        {
-            let code = snippet.code_at(SITE);
+        for code in std::iter::once(&plan).chain(&plan.services).flat_map(config) {
             assert!(text.contains(&format!("\n{}\n", code.trim_end())), "{code}");
             text = text.replacen(code.trim_end(), "", 1);
         }

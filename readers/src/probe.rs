@@ -1,6 +1,6 @@
 //! Read-only SQL that measures how long connections are held. `diagnose` reads its output.
 
-use model::scenario::Engine;
+use model::library::Engine;
 
 /// Long enough that PostgreSQL's statistics, which lag by about a second, are good to a few percent.
 pub const PROBE_SECONDS: u32 = 30;

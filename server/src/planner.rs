@@ -48,7 +48,7 @@ impl Planner {
         let planning = self.planning.run(LONGEST_WAIT, move || {
             let start = Instant::now();
             let plan = model::plan(&scenario);
-            tracing::info!(ms = crate::http::milliseconds_since(start), "planned");
+            tracing::info!(ms = milliseconds_since(start), "planned");
             Arc::new(plan)
         });
         self.cache.try_get_with(link, planning).await.map_err(|busy| *busy)
@@ -65,4 +65,8 @@ impl Planner {
 fn weight(link: &str, plan: &Plan) -> u32 {
     let json = serde_json::to_vec(plan).unwrap_or_default();
     (link.len() + json.len()).try_into().unwrap_or(u32::MAX)
+}
+
+pub fn milliseconds_since(start: Instant) -> f64 {
+    start.elapsed().as_micros() as f64 / 1000.0
 }

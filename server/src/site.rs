@@ -10,9 +10,10 @@ use axum::routing::get;
 use axum::{Extension, Router};
 use model::Scenario;
 
+use crate::address::Address;
 use crate::assets;
-use crate::http::{Address, Problem};
 use crate::planner::{LONGEST_WAIT, Planner};
+use crate::problem::Problem;
 
 pub fn routes() -> Router<Planner> {
     Router::new()

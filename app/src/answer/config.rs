@@ -1,7 +1,7 @@
 //! Config to copy: the pool's forms as tabs, and the other topics folded below.
 
 use leptos::prelude::*;
-use model::plan::{Snippet, Topic};
+use model::plan::{Snippet, Topic, Verdict};
 
 use super::{Shown, titled};
 use crate::erase::Erase;
@@ -23,7 +23,10 @@ pub fn config(plan: Shown, state: State) -> AnyView {
             snippets.map(|s| Snippet { code: s.code_at(&site), ..s.clone() }).collect::<Vec<_>>()
         })
     };
-    let is_empty = move || plan.get().is_none_or(|plan| plan.snippets.is_empty());
+    // No config is the fix for a plan that cannot work.
+    let is_empty = move || {
+        plan.get().is_none_or(|it| it.snippets.is_empty() || it.verdict == Verdict::Infeasible)
+    };
     view! {
         <section class="config" hidden=is_empty>
             <h3>{move || plan.get().map(|plan| titled("Config to copy", &plan))}</h3>

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use model::Plan;
-use model::plan::{Forecast, Verdict, WayOut};
+use model::plan::{Forecast, Standing, WayOut, When};
 use model::words::{count, percent, wait};
 
 use crate::erase::Erase;
@@ -10,11 +10,10 @@ use crate::preview::status;
 use crate::widgets::section;
 
 pub fn verdict(plan: &Plan) -> AnyView {
-    let tone = match plan.verdict {
-        _ if plan.has_error() => "error",
-        Verdict::Infeasible => "error",
-        Verdict::Tight => "warning",
-        Verdict::Ok => "ok",
+    let tone = match plan.standing {
+        Standing::Error | Standing::Infeasible => "error",
+        Standing::Tight | Standing::Unchecked => "warning",
+        Standing::Ok => "ok",
     };
     let summary = (plan.summary != plan.headline).then(|| plan.summary.clone());
     let figure = |[label, value, detail]: [String; 3]| {
@@ -26,6 +25,8 @@ pub fn verdict(plan: &Plan) -> AnyView {
             <h2 aria-live="polite">{plan.headline.clone()}</h2>
             <p class="summary">{summary}</p>
             <dl class="figures">{figures(plan).into_iter().map(figure).collect_view()}</dl>
+            <p class="note capacity">{plan.capacity.as_ref().map(|it| it.summary.clone())}</p>
+            <p class="note unchecked">{plan.unchecked_line()}</p>
         </div>
     }
     .erased()
@@ -38,7 +39,7 @@ fn figures(plan: &Plan) -> Vec<[String; 3]> {
         let bounds = [("floor", budget.floor), ("ceiling", budget.ceiling)];
         let bounds =
             bounds.iter().filter_map(|(name, at)| Some(format!("{name} {}", count((*at)?))));
-        ["Recommended max open".to_owned(), count(cap), bounds.collect::<Vec<_>>().join(", ")]
+        ["Recommended pool size".to_owned(), count(cap), bounds.collect::<Vec<_>>().join(", ")]
     });
     // Behind a proxy, the pools' own connections end at the proxy and take no slots.
     let through_proxy = plan.proxy.as_ref().map(|proxy| proxy.recommended.database_connections);
@@ -55,7 +56,7 @@ fn figures(plan: &Plan) -> Vec<[String; 3]> {
 fn wait_figure(forecast: &Forecast) -> [String; 3] {
     let label = "p99 wait, once tuned".to_owned();
     if forecast.saturated {
-        let failing = format!("{} of borrows are not served", percent(forecast.timeout_share));
+        let failing = format!("{} of acquires are not served", percent(forecast.timeout_share));
         return [label, "Saturated".to_owned(), failing];
     }
     let (low, high) = (wait(forecast.wait_p99_low_ms), wait(forecast.wait_p99_high_ms));
@@ -68,7 +69,7 @@ fn wait_figure(forecast: &Forecast) -> [String; 3] {
 }
 
 pub fn ways_out(plan: &Plan) -> AnyView {
-    let way = |WayOut { title, detail, link }: &WayOut| {
+    let way = |WayOut { title, detail, link, .. }: &WayOut| {
         view! {
             <li>
                 <div><strong>{title.clone()}</strong><p>{detail.clone()}</p></div>
@@ -76,7 +77,13 @@ pub fn ways_out(plan: &Plan) -> AnyView {
             </li>
         }
     };
-    let list = (!plan.ways_out.is_empty())
-        .then(|| view! { <ol>{plan.ways_out.iter().map(way).collect_view()}</ol> }.erased());
-    section("ways-out", "Ways out", list.into_iter().collect())
+    let group = |(when, title)| {
+        let ways: Vec<_> = plan.ways_out.iter().filter(|it| it.when == when).map(way).collect();
+        let list = (!ways.is_empty()).then(|| view! { <ol>{ways}</ol> }.erased());
+        section("ways-out", title, list.into_iter().collect())
+    };
+    [(When::Now, "Remedies: now"), (When::Later, "Remedies: later")]
+        .map(group)
+        .collect_view()
+        .erased()
 }

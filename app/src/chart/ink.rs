@@ -3,7 +3,7 @@
 //! plotters writes only colours, so it is given a stand-in for each ink, which [`apply`] replaces
 //! with real attributes. Those suit a white page; the class lets the style sheet theme them.
 
-use model::plan::{Chart, Form, Role};
+use model::plan::{Chart, ChartForm, Role};
 use plotters::style::RGBColor;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -133,7 +133,7 @@ pub fn legend(chart: &Chart) -> Vec<(String, String)> {
     let block = |paint: String| swatch(format!(r#"<rect width="104" height="48" {paint}/>"#));
     let entry = |(series, ink): (&model::plan::Series, Ink)| {
         let swatch = match chart.form {
-            Form::Bars => block(format!(r#"fill="url(#{})""#, ink.hatch_id(chart))),
+            ChartForm::Bars => block(format!(r#"fill="url(#{})""#, ink.hatch_id(chart))),
             _ => swatch(format!(r#"<path d="M0 24H104" stroke-width="8" {}/>"#, ink.stroke())),
         };
         (series.name.clone(), swatch)

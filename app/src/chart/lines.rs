@@ -1,6 +1,6 @@
 //! Line and step charts.
 
-use model::plan::{Chart, Dimension, Form, Mark, Point, Role};
+use model::plan::{Chart, ChartForm, Dimension, Mark, Point, Role};
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
@@ -97,7 +97,7 @@ impl Plot<'_> {
                 let y = height(point).or(point.y).unwrap_or(0.0);
                 path.push(self.place(point.x, y));
                 let following =
-                    run.get(index + 1).or(next).filter(|_| self.chart.form == Form::Steps);
+                    run.get(index + 1).or(next).filter(|_| self.chart.form == ChartForm::Steps);
                 path.extend(following.map(|following| self.place(following.x, y)));
             }
             path
@@ -118,7 +118,7 @@ impl Plot<'_> {
         let (first, last) = (run[0].x, run[run.len() - 1].x);
         let (before, next) = (before.map_or(first, |p| p.x), next.map_or(last, |p| p.x));
         match self.chart.form {
-            Form::Steps => [first, next],
+            ChartForm::Steps => [first, next],
             _ => [before.midpoint(first), last.midpoint(next)],
         }
         .map(|x| self.across(x))

@@ -12,7 +12,7 @@ mod values;
 use leptos::ev::{KeyboardEvent, PointerEvent};
 use leptos::prelude::*;
 use leptos::web_sys::Element;
-use model::plan::{Chart, Form};
+use model::plan::{Chart, ChartForm};
 
 use crate::erase::Erase;
 use crate::state::State;
@@ -24,8 +24,8 @@ use values::Values;
 
 fn draw(chart: &Chart, values: &Values) -> Drawing {
     match chart.form {
-        Form::Bars => bars::draw(chart, values),
-        Form::Lines | Form::Steps => lines::draw(chart, values),
+        ChartForm::Bars => bars::draw(chart, values),
+        ChartForm::Lines | ChartForm::Steps => lines::draw(chart, values),
     }
 }
 

@@ -1,6 +1,6 @@
 //! A chart's numbers as text: its table, and what the cursor reads out.
 
-use model::plan::{Chart, Form, Point, Series, Unit};
+use model::plan::{Chart, ChartForm, Point, Series, Unit};
 use model::words::{duration, number, wait};
 
 #[derive(Clone, PartialEq)]
@@ -41,9 +41,9 @@ pub fn quantity(value: f64, unit: Unit) -> String {
     }
 }
 
-fn point_at(series: &Series, x: f64, form: Form) -> Option<&Point> {
+fn point_at(series: &Series, x: f64, form: ChartForm) -> Option<&Point> {
     let latest = series.points.iter().rfind(|point| point.x <= x)?;
-    (latest.x == x || form == Form::Steps).then_some(latest)
+    (latest.x == x || form == ChartForm::Steps).then_some(latest)
 }
 
 fn cell(point: &Point, unit: Unit) -> String {

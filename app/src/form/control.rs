@@ -1,7 +1,8 @@
 //! One field: its label, box, help and error.
 
 use leptos::prelude::*;
-use model::scenario::{Choice, Field, Group, Kind};
+use model::base::Choice;
+use model::scenario::{Field, Group, Kind};
 use model::words::excerpt;
 
 use super::{field_id, picker};

@@ -2,8 +2,9 @@
 
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
-use model::presets::{self, Database};
-use model::scenario::{Choice, search_databases};
+use model::base::Choice;
+use model::scenario::search_databases;
+use model::system::presets::{self, DatabasePreset};
 use model::words::count;
 
 use super::control::{Control, select};
@@ -23,15 +24,15 @@ pub fn database(control: Control, choices: fn() -> Vec<Choice>) -> AnyView {
     .erased()
 }
 
-fn chosen(control: Control) -> Option<&'static Database> {
+fn chosen(control: Control) -> Option<&'static DatabasePreset> {
     named(control, &control.shown.read().text)
 }
 
-fn named(control: Control, name: &str) -> Option<&'static Database> {
+fn named(control: Control, name: &str) -> Option<&'static DatabasePreset> {
     presets::database(&control.field.canonical(name)?)
 }
 
-fn provenance(database: &'static Database) -> AnyView {
+fn provenance(database: &'static DatabasePreset) -> AnyView {
     let check = database.is_estimate.then(|| {
         let query = presets::limit_query(database.engine);
         view! { " Run "<code>{query}</code>" for the true limit." }
@@ -192,7 +193,7 @@ fn search(control: Control) -> AnyView {
 
 fn options(search: Search) -> AnyView {
     let active = search.active.get();
-    let option = |(index, database): (usize, &'static Database)| {
+    let option = |(index, database): (usize, &'static DatabasePreset)| {
         let about = if database.is_estimate { "about " } else { "" };
         view! {
             <li

@@ -1,7 +1,8 @@
 //! The SQL that measures what the fields above it ask for.
 
 use leptos::prelude::*;
-use model::scenario::{Engine, Field};
+use model::library::Engine;
+use model::scenario::Field;
 use readers::{PROBE_SECONDS, probe};
 
 use crate::erase::Erase;

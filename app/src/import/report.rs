@@ -1,7 +1,7 @@
 //! What was understood from a paste or a file, and from where.
 
 use leptos::prelude::*;
-use model::plan::{Axis, Chart, Form, Point, Role, Series, Unit};
+use model::plan::{Axis, Chart, ChartForm, Point, Role, Series, Unit};
 use model::scenario::{POOL_RATE, field_of, unqualified};
 use model::words::{counted, excerpt};
 use readers::{
@@ -126,7 +126,7 @@ fn preview(traffic: &Traffic) -> Chart {
         id: "traffic".to_owned(),
         title: "The traffic as it will be used".to_owned(),
         caption: "Each step keeps its highest rate. You can edit the rates in the form.".to_owned(),
-        form: Form::Steps,
+        form: ChartForm::Steps,
         x: axis("Time", Unit::Seconds),
         y: axis("Requests per second", Unit::PerSecond),
         series: vec![Series {

@@ -1,42 +1,59 @@
 //! Go's `database/sql`, as of Go 1.26.
 
 use super::*;
-use crate::config::shutdown;
 
 pub static GO: Library = Library {
     id: LibraryId::Go,
     name: "Go database/sql",
     engine: None,
     http_server: HttpServer::Go,
+    variant: |_, _| None,
     mechanics: Mechanics {
         waiters: WaiterOrder::Random,
         reuse: ReuseOrder::Newest,
-        dialler: Dialler::CallerThenOpener,
+        connector: Connector::CallerThenOpener,
         minimum: Minimum::Floor,
         shrink: Shrink::EachIdle,
-        expiry: Expiry { on_borrow: true, on_return: true, while_idle: IdleExpiry::ByReaper },
+        expiry: Expiry { on_acquire: true, on_return: true, while_idle: IdleExpiry::ByReaper },
         reaper: Reaper::WhenDue(1.0),
         lifetime_jitter: 0.0,
-        timeout_covers_dial: true,
+        timeout_covers_connect: true,
+        connect_retry: None,
+        validation: None,
+        notices_resets: true,
     },
-    names: Names {
+    advised_mechanics: |mechanics, _| mechanics,
+    names: SettingNames {
         max_open: "SetMaxOpenConns",
         max_idle: Some("SetMaxIdleConns"),
         min_idle: None,
         max_idle_time: Some("SetConnMaxIdleTime"),
         max_lifetime: Some("SetConnMaxLifetime"),
         acquire_timeout: Some("context.WithTimeout"),
+        query_timeout: Some("context.WithTimeout, for the query"),
         keepalive: None,
     },
     defaults: Settings { max_idle: Some(2), ..Settings::OFF },
+    default_pool_size: DefaultPoolSize::Fixed,
     effective: |settings| GO.names.keep(settings),
-    limits: Limits::ANY,
+    shortest: ShortestTimers::ANY,
     connection_per_thread: false,
     close_aborts_borrowed: false,
-    checks_on_borrow: false,
-    release: "SetMaxIdleConns(0)",
-    advised_jitter: 0.0,
-    on_mysql: None,
+    cancels_with_caller: true,
+    on_lambda: OnLambda {
+        release: "SetMaxIdleConns(0)",
+        release_trap: Some(
+            "Release with SetMaxIdleConns(0), never with db.Close(). A widely copied middleware closes the pool after each request, and every later query in that environment fails with \"sql: database is closed\".",
+        ),
+        closes_on_sigterm: true,
+    },
+    pinning: |engine| {
+        (engine == Engine::MySql).then_some(Pinning {
+            cause: "Go's MySQL driver prepares each query that has arguments",
+            cure: Some("interpolateParams=true"),
+            is_by_statements: true,
+        })
+    },
     metrics: Metrics {
         open: Some("go_sql_open_connections"),
         in_use: Some("go_sql_in_use_connections"),
@@ -50,22 +67,23 @@ pub static GO: Library = Library {
         setup: "Export the metrics with prometheus.MustRegister(collectors.NewDBStatsCollector(db, \"app\")).",
         ..Metrics::EXPORTED
     },
+    templates: TEMPLATES,
 };
 
-pub(super) static FORMS: &[Form] = &[
-    Form {
+static TEMPLATES: &[Template] = &[
+    Template {
         id: "go-lambda",
         title: "Go and Gin on Lambda",
         language: "go",
         when: "«?lambda»",
-        code: &[shutdown::GO_IMPORTS, "\n\n\t\"github.com/gin-gonic/gin\"", DRIVER, POOL, GIN_MAIN],
+        code: &[shutdown::GO_IMPORTS, SQL_IMPORT, "\n\n\t\"github.com/gin-gonic/gin\"", DRIVER, POOL, GIN_MAIN],
         note: &[r#"
 For Lambda Web Adapter, with AWS_LWA_READINESS_CHECK_PATH=/healthz.
 «?release»SetMaxIdleConns(0) closes each connection as it is returned, before the environment freezes; for several queries on one connection, take db.Conn or a transaction.
 Do not copy the middleware that calls db.Close() after each request: every later query then fails with "sql: database is closed"."#, BEHIND_PROXY],
-        ..Form::POOL
+        ..Template::POOL
     },
-    Form {
+    Template {
         id: "go",
         title: "Go",
         language: "go",
@@ -84,10 +102,12 @@ import (
 «!release»To confirm it under load, log db.Stats() a minute apart: WaitDuration and MaxIdleClosed should barely grow, and InUse should stay under «cap».
 «?release»To confirm it, check that db.Stats().OpenConnections is 0 after each request.
 «?lambda»Never call db.Close() after a request: every later query would fail.", BEHIND_PROXY],
-        ..Form::POOL
+        ..Template::POOL
     },
-    Form { code: &[shutdown::GO_IMPORTS, "\n\n", DRIVER, POOL, shutdown::GO_MAIN], ..shutdown::GO },
+    Template { code: &[shutdown::GO_IMPORTS, SQL_IMPORT, "\n\n", DRIVER, POOL, shutdown::GO_MAIN], ..shutdown::GO },
 ];
+
+const SQL_IMPORT: &str = "\t\"database/sql\"";
 
 const DRIVER: &str = r#"
 «!mysql»	_ "github.com/lib/pq"

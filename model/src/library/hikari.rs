@@ -7,24 +7,38 @@ pub static HIKARI: Library = Library {
     name: "HikariCP (Spring Boot)",
     engine: None,
     http_server: HttpServer::Tomcat,
+    variant: |_, version| match version {
+        Some(HikariVersion::UpTo5_0) => Some(&HIKARI_5_0),
+        // It has the worst of every version, so it stands for one that is not known.
+        Some(HikariVersion::From5_1) | None => Some(&HIKARI_5_1),
+        Some(HikariVersion::From6_3) => None,
+    },
     mechanics: Mechanics {
         waiters: WaiterOrder::FirstCome,
         reuse: ReuseOrder::Newest,
-        dialler: Dialler::Background { pauses: true },
+        connector: Connector::Opener { pauses: true },
         minimum: Minimum::Idle,
         shrink: Shrink::EachIdle,
-        expiry: Expiry { on_borrow: false, on_return: true, while_idle: IdleExpiry::OnTime },
+        expiry: Expiry { on_acquire: false, on_return: true, while_idle: IdleExpiry::OnTime },
         reaper: Reaper::Every(30.0),
         lifetime_jitter: 0.25,
-        timeout_covers_dial: true,
+        timeout_covers_connect: true,
+        connect_retry: Some(ConnectRetry::doubling(0.01, 5.0)),
+        validation: Some(Validation {
+            after_idle: 0.5,
+            limit: ValidationLimit::Own(DEFAULT_VALIDATION_TIMEOUT),
+        }),
+        notices_resets: false,
     },
-    names: Names {
+    advised_mechanics: with_shorter_validation,
+    names: SettingNames {
         max_open: "maximumPoolSize",
         max_idle: None,
         min_idle: Some("minimumIdle"),
         max_idle_time: Some("idleTimeout"),
         max_lifetime: Some("maxLifetime"),
         acquire_timeout: Some("connectionTimeout"),
+        query_timeout: Some("socketTimeout"),
         keepalive: Some("keepaliveTime"),
     },
     defaults: Settings {
@@ -35,14 +49,19 @@ pub static HIKARI: Library = Library {
         keepalive_s: Some(120.0),
         ..Settings::OFF
     },
+    default_pool_size: DefaultPoolSize::Fixed,
     effective: validated,
-    limits: Limits { idle_time: 10.0, lifetime: 30.0, keepalive: 30.0 },
+    shortest: ShortestTimers {
+        idle_time: 10.0,
+        lifetime: 30.0,
+        keepalive: 30.0,
+        acquire_timeout: SHORTEST_TIMEOUT,
+    },
     connection_per_thread: false,
     close_aborts_borrowed: true,
-    checks_on_borrow: true,
-    release: "SimpleDriverDataSource, with no pool",
-    advised_jitter: 0.25,
-    on_mysql: None,
+    cancels_with_caller: false,
+    on_lambda: OnLambda::released_by("SimpleDriverDataSource, with no pool"),
+    pinning: |_| None,
     metrics: Metrics {
         open: Some("hikaricp_connections"),
         in_use: Some("hikaricp_connections_active"),
@@ -54,34 +73,70 @@ pub static HIKARI: Library = Library {
         setup: "Spring Boot exports the metrics through Actuator and micrometer-registry-prometheus.",
         ..Metrics::EXPORTED
     },
+    templates: TEMPLATES,
 };
 
-/// Before 5.1, which a `dial_pause` of 0 stands for.
-pub static EARLY_HIKARI: Library = Library {
+choices! {
+    /// The releases between which the pool's behaviour or defaults changed.
+    HikariVersion {
+        UpTo5_0 = "5.0", "5.0 or earlier";
+        From5_1 = "5.1", "5.1 to 6.2";
+        From6_3 = "6.3", "6.3 or later";
+    }
+}
+
+/// Its lifetimes are hardly spread, and it has no keepalive unless one is set. Both changed in the
+/// releases of 6.1 and 6.2, so those are taken for the worse.
+static HIKARI_5_1: Library = Library {
     mechanics: Mechanics { lifetime_jitter: 0.025, ..HIKARI.mechanics },
     defaults: Settings { keepalive_s: None, ..HIKARI.defaults },
-    advised_jitter: 0.025,
     ..HIKARI
 };
 
+static HIKARI_5_0: Library = Library {
+    mechanics: Mechanics {
+        connect_retry: Some(ConnectRetry {
+            first_pause: 0.25,
+            growth: 1.5,
+            longest_pause: 10.0,
+            share_of_timeout: Some(1.0),
+            refuses_callers: false,
+        }),
+        ..HIKARI_5_1.mechanics
+    },
+    ..HIKARI_5_1
+};
+
+const DEFAULT_VALIDATION_TIMEOUT: Seconds = 5.0;
+const SHORTEST_TIMEOUT: Seconds = 0.25;
 const DEFAULT_IDLE_TIME: Seconds = 600.0;
 const DEFAULT_LIFETIME: Seconds = 1800.0;
 
+/// Testing a dead connection must leave time to get another.
+fn with_shorter_validation(mechanics: Mechanics, settings: &Settings) -> Mechanics {
+    let half = settings.acquire_timeout_s.map_or(DEFAULT_VALIDATION_TIMEOUT, |time| time / 2.0);
+    let limit = ValidationLimit::Own(half.clamp(SHORTEST_TIMEOUT, DEFAULT_VALIDATION_TIMEOUT));
+    Mechanics {
+        validation: mechanics.validation.map(|test| Validation { limit, ..test }),
+        ..mechanics
+    }
+}
+
 /// `HikariConfig.validate`, which only logs what it overrides.
 fn validated(settings: Settings) -> Settings {
-    let Library { names, limits, .. } = &HIKARI;
+    let Library { names, shortest, .. } = &HIKARI;
     let settings = names.keep(settings);
     let min_idle = settings.min_idle.or(settings.max_open);
     let is_fixed_size = min_idle.is_some() && min_idle == settings.max_open;
     let lifetime = settings
         .max_lifetime_s
-        .map(|time| if time < limits.lifetime { DEFAULT_LIFETIME } else { time });
+        .map(|time| if time < shortest.lifetime { DEFAULT_LIFETIME } else { time });
     let idle_time = settings
         .max_idle_time_s
         .filter(|time| !is_fixed_size && lifetime.is_none_or(|lifetime| time + 1.0 <= lifetime))
-        .map(|time| if time < limits.idle_time { DEFAULT_IDLE_TIME } else { time });
+        .map(|time| if time < shortest.idle_time { DEFAULT_IDLE_TIME } else { time });
     let keepalive = settings.keepalive_s.filter(|time| {
-        *time >= limits.keepalive && lifetime.is_none_or(|lifetime| *time < lifetime)
+        *time >= shortest.keepalive && lifetime.is_none_or(|lifetime| *time < lifetime)
     });
     Settings {
         min_idle,
@@ -92,8 +147,8 @@ fn validated(settings: Settings) -> Settings {
     }
 }
 
-pub(super) static FORMS: &[Form] = &[
-    Form {
+static TEMPLATES: &[Template] = &[
+    Template {
         id: "spring-yaml",
         title: "application.yml",
         language: "yaml",
@@ -110,9 +165,9 @@ spring:
       keepalive-time: «keepalive:ms|0»
       initialization-fail-timeout: 30000"],
         note: &[NOTE],
-        ..Form::POOL
+        ..Template::POOL
     },
-    Form {
+    Template {
         id: "spring-properties",
         title: "application.properties",
         language: "properties",
@@ -126,9 +181,9 @@ spring.datasource.hikari.validation-timeout=«validation_timeout:ms»
 spring.datasource.hikari.keepalive-time=«keepalive:ms|0»
 spring.datasource.hikari.initialization-fail-timeout=30000"],
         note: &[NOTE],
-        ..Form::POOL
+        ..Template::POOL
     },
-    Form {
+    Template {
         id: "spring-env",
         title: "Environment",
         language: "sh",
@@ -142,9 +197,9 @@ SPRING_DATASOURCE_HIKARI_VALIDATIONTIMEOUT=«validation_timeout:ms»
 SPRING_DATASOURCE_HIKARI_KEEPALIVETIME=«keepalive:ms|0»
 SPRING_DATASOURCE_HIKARI_INITIALIZATIONFAILTIMEOUT=30000"],
         note: &[NOTE],
-        ..Form::POOL
+        ..Template::POOL
     },
-    Form {
+    Template {
         id: "hikari-java",
         title: "Java",
         language: "java",
@@ -163,9 +218,9 @@ config.setInitializationFailTimeout(30000L);
 HikariDataSource dataSource = new HikariDataSource(config);"#],
         note: &[NOTE, "
 Close it only after the server has drained: close() aborts the connections in use."],
-        ..Form::POOL
+        ..Template::POOL
     },
-    Form {
+    Template {
         id: "spring-yaml",
         title: "application.yml",
         language: "yaml",
@@ -176,9 +231,9 @@ spring:
     type: org.springframework.jdbc.datasource.SimpleDriverDataSource
   jpa:
     open-in-view: false"],
-        ..Form::RELEASE
+        ..Template::RELEASE
     },
-    Form {
+    Template {
         id: "spring-shutdown",
         title: "Graceful shutdown in Spring Boot",
         language: "yaml",
@@ -194,7 +249,7 @@ spring:
 The timeout is for each phase, so a slow message listener or executor adds its own.
 Spring closes the pool itself; a shutdown hook that closes it would abort the requests in flight.
 «?undertow»Undertow answers 503 to requests that arrive during the drain, so traffic must stop before SIGTERM."],
-        ..Form::SHUTDOWN
+        ..Template::SHUTDOWN
     },
 ];
 

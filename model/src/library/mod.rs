@@ -2,7 +2,7 @@
 
 mod go;
 mod hikari;
-mod mechanics;
+mod metrics;
 mod mysql2;
 mod node_pg;
 mod npgsql;
@@ -10,15 +10,17 @@ mod pgx;
 mod prisma;
 mod psycopg;
 mod rails;
+mod shutdown;
 mod sqlalchemy;
 mod sqlx;
+mod template;
 
-pub use mechanics::*;
+pub use hikari::HikariVersion;
+pub use metrics::Metrics;
+pub use template::{Template, Topic};
 
-use crate::Seconds;
-use crate::config::{Form, Metrics};
-use crate::plan::Settings;
-use crate::scenario::{Choice, Engine, HttpServer};
+use crate::base::{Choice, Seconds};
+use crate::pool::*;
 
 /// Declares the libraries: for each, its variant, its id in links and its description.
 macro_rules! libraries {
@@ -61,6 +63,21 @@ impl std::fmt::Display for LibraryId {
     }
 }
 
+choices! {
+    Engine {
+        Postgres = "postgres", "PostgreSQL";
+        MySql = "mysql", "MySQL or MariaDB";
+    }
+    HttpServer {
+        Go = "go", "Go's http.Server";
+        Tomcat = "tomcat", "Tomcat";
+        Jetty = "jetty", "Jetty";
+        ReactorNetty = "reactor-netty", "Reactor Netty";
+        Undertow = "undertow", "Undertow";
+        Other = "other", "Another server";
+    }
+}
+
 #[derive(Debug)]
 pub struct Library {
     pub id: LibraryId,
@@ -68,109 +85,139 @@ pub struct Library {
     /// The only engine that it talks to, if it has just one.
     pub engine: Option<Engine>,
     pub http_server: HttpServer,
+    /// Another description, where the engine or the version changes how the pool works.
+    pub variant: fn(Engine, Option<HikariVersion>) -> Option<&'static Library>,
+    /// With the library's defaults.
     pub mechanics: Mechanics,
-    pub names: Names,
+    /// What the advised config changes in them.
+    pub advised_mechanics: fn(Mechanics, &Settings) -> Mechanics,
+    pub names: SettingNames,
     pub defaults: Settings,
+    pub default_pool_size: DefaultPoolSize,
     /// What the library really runs with, after its silent corrections. Advice must pass unchanged.
     pub effective: fn(Settings) -> Settings,
-    pub limits: Limits,
-    /// A thread keeps its connection for a whole request, so the cap should equal the threads.
+    pub shortest: ShortestTimers,
+    /// A thread keeps its connection for a whole request, so the pool size should equal the threads.
     pub connection_per_thread: bool,
     /// Closing the pool breaks connections that are in use.
     pub close_aborts_borrowed: bool,
-    /// By default it tests a connection that has been idle, so a dead one costs time and no error.
-    pub checks_on_borrow: bool,
-    /// What closes the connection after each request, on Lambda.
-    pub release: &'static str,
-    /// The lifetime's jitter under the advised config. `mechanics` has that of the defaults.
-    pub advised_jitter: f64,
-    /// The pool that it uses on MySQL, where that is another one.
-    pub on_mysql: Option<&'static Library>,
+    /// A request normally stops when its caller leaves, and takes its query with it.
+    pub cancels_with_caller: bool,
+    pub on_lambda: OnLambda,
+    /// What pins its clients to RDS Proxy's connections, if anything does.
+    pub pinning: fn(Engine) -> Option<Pinning>,
     pub metrics: Metrics,
+    /// The config to paste, in the most usual form first.
+    pub templates: &'static [Template],
 }
 
 /// The library's own name for each setting, or `None` where it has no such setting.
 #[derive(Clone, Copy, Debug)]
-pub struct Names {
+pub struct SettingNames {
     pub max_open: &'static str,
     pub max_idle: Option<&'static str>,
     pub min_idle: Option<&'static str>,
     pub max_idle_time: Option<&'static str>,
     pub max_lifetime: Option<&'static str>,
     pub acquire_timeout: Option<&'static str>,
+    pub query_timeout: Option<&'static str>,
     pub keepalive: Option<&'static str>,
 }
 
-/// The shortest timers that a library honours. Advice is in whole seconds.
+/// The pool size where nobody sets one.
 #[derive(Clone, Copy, Debug)]
-pub struct Limits {
+pub enum DefaultPoolSize {
+    /// That of the library's `defaults`.
+    Fixed,
+    /// It follows from another setting.
+    Follows(SettingKey, fn(&Settings) -> Option<u32>),
+    /// That of the `defaults`, or the machine's count of CPUs where that is more.
+    CpuCount,
+}
+
+/// The shortest timers that a library honours.
+#[derive(Clone, Copy, Debug)]
+pub struct ShortestTimers {
     pub idle_time: Seconds,
     pub lifetime: Seconds,
     pub keepalive: Seconds,
+    pub acquire_timeout: Seconds,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct OnLambda {
+    /// What closes the connection after each request.
+    pub release: &'static str,
+    /// A usual way to release that does harm.
+    pub release_trap: Option<&'static str>,
+    /// Its config registers an extension and a handler, without which no SIGTERM closes the pool.
+    pub closes_on_sigterm: bool,
+}
+
+/// Something that the library sends, after which a proxy cannot share that client's connection.
+#[derive(Clone, Copy, Debug)]
+pub struct Pinning {
+    /// To stand before "which pins every client".
+    pub cause: &'static str,
+    /// The setting that stops it, which the config has.
+    pub cure: Option<&'static str>,
+    /// It is prepared statements, so a service that sends only text is not pinned.
+    pub is_by_statements: bool,
 }
 
 impl Library {
-    /// The description that holds on an engine.
-    pub fn on(&'static self, engine: Engine) -> &'static Self {
-        self.on_mysql.filter(|_| engine == Engine::MySql).unwrap_or(self)
+    /// The description that holds on an engine, and for a version.
+    pub fn on(&'static self, engine: Engine, version: Option<HikariVersion>) -> &'static Self {
+        (self.variant)(engine, version).unwrap_or(self)
     }
 
-    /// The config to paste, in the most usual form first. As a field, all that text would be in
-    /// the page's first download.
-    pub(crate) fn forms(&self, engine: Engine) -> &'static [Form] {
-        match self.id {
-            LibraryId::Go => go::FORMS,
-            LibraryId::Hikari => hikari::FORMS,
-            LibraryId::Pgx => pgx::FORMS,
-            LibraryId::Sqlx => sqlx::FORMS,
-            LibraryId::NodePg => node_pg::FORMS,
-            LibraryId::SqlAlchemy => sqlalchemy::FORMS,
-            LibraryId::Rails => rails::FORMS,
-            LibraryId::Npgsql => npgsql::FORMS,
-            LibraryId::Psycopg => psycopg::FORMS,
-            LibraryId::Prisma if engine == Engine::MySql => prisma::MYSQL_FORMS,
-            LibraryId::Prisma => prisma::FORMS,
-            LibraryId::Mysql2 => mysql2::FORMS,
+    /// The pool size where nobody sets one, given the other settings.
+    pub fn pool_size_by_default(&self, others: &Settings) -> Option<u32> {
+        match self.default_pool_size {
+            DefaultPoolSize::Follows(_, size) => size(others),
+            DefaultPoolSize::Fixed | DefaultPoolSize::CpuCount => self.defaults.max_open,
         }
     }
+}
 
-    /// The description of the version that pauses this long after a dial.
-    pub fn pausing(&'static self, dial_pause: Seconds) -> &'static Self {
-        if self.id == hikari::HIKARI.id && dial_pause == 0.0 { &hikari::EARLY_HIKARI } else { self }
+impl ShortestTimers {
+    pub const ANY: Self =
+        Self { idle_time: 1.0, lifetime: 1.0, keepalive: 1.0, acquire_timeout: 0.1 };
+}
+
+impl OnLambda {
+    const fn released_by(release: &'static str) -> Self {
+        Self { release, release_trap: None, closes_on_sigterm: false }
     }
 }
 
-impl Limits {
-    pub const ANY: Self = Self { idle_time: 1.0, lifetime: 1.0, keepalive: 1.0 };
-}
-
-impl Names {
-    /// The name for a scenario's key.
-    pub fn of(&self, key: &str) -> Option<&'static str> {
+impl SettingNames {
+    pub fn of(&self, key: SettingKey) -> Option<&'static str> {
         match key {
-            "max_open" => Some(self.max_open),
-            "max_idle" => self.max_idle,
-            "min_idle" => self.min_idle,
-            "max_idle_time" => self.max_idle_time,
-            "max_lifetime" => self.max_lifetime,
-            "acquire_timeout" => self.acquire_timeout,
-            "keepalive" => self.keepalive,
-            _ => None,
+            SettingKey::MaxOpen => Some(self.max_open),
+            SettingKey::MaxIdle => self.max_idle,
+            SettingKey::MinIdle => self.min_idle,
+            SettingKey::MaxIdleTime => self.max_idle_time,
+            SettingKey::MaxLifetime => self.max_lifetime,
+            SettingKey::AcquireTimeout => self.acquire_timeout,
+            SettingKey::QueryTimeout => self.query_timeout,
+            SettingKey::Keepalive => self.keepalive,
         }
     }
 
-    /// Drops the settings that the library lacks. Any pool can be made to keep nothing idle.
+    /// Drops the settings that the library lacks.
     fn keep(&self, settings: Settings) -> Settings {
         Settings {
             max_open: settings.max_open,
-            max_idle: settings.max_idle.filter(|count| self.max_idle.is_some() || *count == 0),
+            max_idle: self.max_idle.and(settings.max_idle),
             min_idle: self.min_idle.and(settings.min_idle),
             max_idle_time_s: self.max_idle_time.and(settings.max_idle_time_s),
             max_lifetime_s: self.max_lifetime.and(settings.max_lifetime_s),
             acquire_timeout_s: self.acquire_timeout.and(settings.acquire_timeout_s),
+            query_timeout_s: self.query_timeout.and(settings.query_timeout_s),
             keepalive_s: self.keepalive.and(settings.keepalive_s),
         }
-        .within_cap()
+        .within_pool_size()
     }
 }
 
@@ -179,8 +226,6 @@ pub fn find(id: &str) -> Option<&'static Library> {
 }
 
 pub fn choices() -> Vec<Choice> {
-    LIBRARIES
-        .iter()
-        .map(|library| Choice { id: library.id.as_str(), label: library.name })
-        .collect()
+    let choice = |library: &&Library| Choice { id: library.id.as_str(), label: library.name };
+    LIBRARIES.iter().map(choice).collect()
 }

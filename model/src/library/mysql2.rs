@@ -1,43 +1,49 @@
 //! mysql2 for Node, as of 3.23.
 
 use super::*;
-use crate::config::shutdown;
 
 pub static MYSQL2: Library = Library {
     id: LibraryId::Mysql2,
     name: "mysql2 (Node)",
     engine: Some(Engine::MySql),
     http_server: HttpServer::Other,
+    variant: |_, _| None,
     mechanics: Mechanics {
         waiters: WaiterOrder::FirstCome,
         reuse: ReuseOrder::Newest,
-        dialler: Dialler::Caller,
+        connector: Connector::Caller,
         minimum: Minimum::Floor,
         shrink: Shrink::EachIdle,
-        expiry: Expiry { on_borrow: false, on_return: false, while_idle: IdleExpiry::Never },
+        expiry: Expiry { on_acquire: false, on_return: false, while_idle: IdleExpiry::Never },
         reaper: Reaper::Every(1.0),
         lifetime_jitter: 0.0,
-        timeout_covers_dial: false,
+        timeout_covers_connect: false,
+        connect_retry: None,
+        validation: None,
+        notices_resets: true,
     },
-    names: Names {
+    advised_mechanics: |mechanics, _| mechanics,
+    names: SettingNames {
         max_open: "connectionLimit",
         max_idle: Some("maxIdle"),
         min_idle: None,
         max_idle_time: Some("idleTimeout"),
         max_lifetime: None,
         acquire_timeout: None,
+        query_timeout: Some("timeout, for each query"),
         keepalive: None,
     },
     defaults: Settings { max_open: Some(10), max_idle_time_s: Some(60.0), ..Settings::OFF },
+    default_pool_size: DefaultPoolSize::Fixed,
     effective: swept,
-    limits: Limits::ANY,
+    shortest: ShortestTimers::ANY,
     connection_per_thread: false,
     close_aborts_borrowed: false,
-    checks_on_borrow: false,
-    release: "createConnection, with no pool",
-    advised_jitter: 0.0,
-    on_mysql: None,
+    cancels_with_caller: false,
+    on_lambda: OnLambda::released_by("createConnection, with no pool"),
+    pinning: |_| None,
     metrics: Metrics { waiting: Some("db_pool_waiting"), ..Metrics::EXPORTED },
+    templates: TEMPLATES,
 };
 
 /// The sweep that closes idle connections starts only if `maxIdle` is below a limit.
@@ -49,8 +55,8 @@ fn swept(settings: Settings) -> Settings {
     }
 }
 
-pub(super) static FORMS: &[Form] = &[
-    Form {
+static TEMPLATES: &[Template] = &[
+    Template {
         id: "mysql2",
         title: "JavaScript",
         language: "javascript",
@@ -72,9 +78,9 @@ export const pool = mysql.createPool({
 mysql2 has no acquire timeout and no lifetime: only queueLimit bounds the wait, and a busy connection stays on a former primary until you restart.
 To confirm it under load, count the pool's enqueue events, which should be rare.
 «?rds_proxy»Use query(), because execute() prepares a statement, which pins the connection."],
-        ..Form::POOL
+        ..Template::POOL
     },
-    Form {
+    Template {
         id: "mysql2",
         title: "JavaScript",
         language: "javascript",
@@ -90,10 +96,10 @@ export async function withConnection(work) {
     await connection.end();
   }
 }"#],
-        ..Form::RELEASE
+        ..Template::RELEASE
     },
     shutdown::NODE,
-    Form {
+    Template {
         id: "exporter",
         title: "Exporter code",
         language: "javascript",
@@ -104,6 +110,6 @@ gauge("db_pool_in_use", "Connections in use", () => all.length - free.length);
 gauge("db_pool_waiting", "Callers waiting", () => queue.length);
 pool.on("connection", () => opened.inc());"#],
         note: &["mysql2 has no public counters, so this reads private fields: check it after an upgrade."],
-        ..Form::MONITORING
+        ..Template::MONITORING
     },
 ];

@@ -1,31 +1,36 @@
 //! node-postgres and its pg-pool, as of pg 8.23.
 
 use super::*;
-use crate::config::shutdown;
 
 pub static NODE_PG: Library = Library {
     id: LibraryId::NodePg,
     name: "node-postgres (pg)",
     engine: Some(Engine::Postgres),
     http_server: HttpServer::Other,
+    variant: |_, _| None,
     mechanics: Mechanics {
         waiters: WaiterOrder::FirstCome,
         reuse: ReuseOrder::Newest,
-        dialler: Dialler::Caller,
+        connector: Connector::Caller,
         minimum: Minimum::Floor,
         shrink: Shrink::EachIdle,
-        expiry: Expiry { on_borrow: false, on_return: true, while_idle: IdleExpiry::OnTime },
+        expiry: Expiry { on_acquire: false, on_return: true, while_idle: IdleExpiry::OnTime },
         reaper: Reaper::WhenDue(0.0),
         lifetime_jitter: 0.0,
-        timeout_covers_dial: true,
+        timeout_covers_connect: true,
+        connect_retry: None,
+        validation: None,
+        notices_resets: true,
     },
-    names: Names {
+    advised_mechanics: |mechanics, _| mechanics,
+    names: SettingNames {
         max_open: "max",
         max_idle: None,
         min_idle: Some("min"),
         max_idle_time: Some("idleTimeoutMillis"),
         max_lifetime: Some("maxLifetimeSeconds"),
         acquire_timeout: Some("connectionTimeoutMillis"),
+        query_timeout: Some("query_timeout"),
         keepalive: None,
     },
     defaults: Settings {
@@ -34,19 +39,20 @@ pub static NODE_PG: Library = Library {
         max_idle_time_s: Some(10.0),
         ..Settings::OFF
     },
+    default_pool_size: DefaultPoolSize::Fixed,
     effective: |settings| NODE_PG.names.keep(settings),
-    limits: Limits::ANY,
+    shortest: ShortestTimers::ANY,
     connection_per_thread: false,
     close_aborts_borrowed: false,
-    checks_on_borrow: false,
-    release: "maxUses: 1",
-    advised_jitter: 0.0,
-    on_mysql: None,
+    cancels_with_caller: false,
+    on_lambda: OnLambda::released_by("maxUses: 1"),
+    pinning: |_| None,
     metrics: Metrics { waiting: Some("db_pool_waiting"), ..Metrics::EXPORTED },
+    templates: TEMPLATES,
 };
 
-pub(super) static FORMS: &[Form] = &[
-    Form {
+static TEMPLATES: &[Template] = &[
+    Template {
         id: "node-pg",
         title: "JavaScript",
         language: "javascript",
@@ -58,7 +64,7 @@ import pg from "pg";
             POOL,
         ],
         note: &[NOTE],
-        ..Form::POOL
+        ..Template::POOL
     },
     shutdown::NODE,
     EXPORTER,
@@ -84,7 +90,7 @@ Pool settings in the URL do nothing.
 «!release»To confirm it under load, log pool.waitingCount, which should stay near 0.
 «?release»Await every query before you respond; for several queries on one connection, take pool.connect().";
 
-pub(super) const EXPORTER: Form = Form {
+pub(super) const EXPORTER: Template = Template {
     id: "exporter",
     title: "Exporter code",
     language: "javascript",
@@ -97,7 +103,7 @@ gauge("db_pool_waiting", "Callers waiting", () => pool.waitingCount);
 pool.on("connect", () => opened.inc());"#,
     ],
     note: &["Scrape each process on its own."],
-    ..Form::MONITORING
+    ..Template::MONITORING
 };
 
 pub(super) const PROM_CLIENT: &str = r#"

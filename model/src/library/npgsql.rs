@@ -7,24 +7,30 @@ pub static NPGSQL: Library = Library {
     name: "Npgsql (.NET)",
     engine: Some(Engine::Postgres),
     http_server: HttpServer::Other,
+    variant: |_, _| None,
     mechanics: Mechanics {
         waiters: WaiterOrder::FirstCome,
         reuse: ReuseOrder::LongestIdle,
-        dialler: Dialler::Caller,
+        connector: Connector::Caller,
         minimum: Minimum::Floor,
         shrink: Shrink::TypicalIdle,
-        expiry: Expiry { on_borrow: true, on_return: false, while_idle: IdleExpiry::Never },
+        expiry: Expiry { on_acquire: true, on_return: false, while_idle: IdleExpiry::Never },
         reaper: Reaper::Every(10.0),
         lifetime_jitter: 0.0,
-        timeout_covers_dial: true,
+        timeout_covers_connect: true,
+        connect_retry: None,
+        validation: None,
+        notices_resets: true,
     },
-    names: Names {
+    advised_mechanics: |mechanics, _| mechanics,
+    names: SettingNames {
         max_open: "Maximum Pool Size",
         max_idle: None,
         min_idle: Some("Minimum Pool Size"),
         max_idle_time: Some("Connection Idle Lifetime"),
         max_lifetime: Some("Connection Lifetime"),
         acquire_timeout: Some("Timeout"),
+        query_timeout: Some("Command Timeout"),
         keepalive: Some("Keepalive"),
     },
     defaults: Settings {
@@ -33,16 +39,23 @@ pub static NPGSQL: Library = Library {
         max_idle_time_s: Some(300.0),
         max_lifetime_s: Some(3600.0),
         acquire_timeout_s: Some(15.0),
+        query_timeout_s: Some(30.0),
         ..Settings::OFF
     },
+    default_pool_size: DefaultPoolSize::Fixed,
     effective: |settings| NPGSQL.names.keep(settings),
-    limits: Limits { idle_time: 10.0, ..Limits::ANY },
+    shortest: ShortestTimers { idle_time: 10.0, acquire_timeout: 1.0, ..ShortestTimers::ANY },
     connection_per_thread: false,
     close_aborts_borrowed: false,
-    checks_on_borrow: false,
-    release: "Pooling=false",
-    advised_jitter: 0.0,
-    on_mysql: None,
+    cancels_with_caller: false,
+    on_lambda: OnLambda::released_by("Pooling=false"),
+    pinning: |_| {
+        Some(Pinning {
+            cause: "Npgsql sends DISCARD ALL between uses",
+            cure: Some("No Reset On Close=true"),
+            is_by_statements: false,
+        })
+    },
     metrics: Metrics {
         open: Some("db_client_connection_count"),
         in_use: Some("db_client_connection_count"),
@@ -54,10 +67,11 @@ pub static NPGSQL: Library = Library {
         setup: "Export the Npgsql meter with OpenTelemetry, and check the names against a scrape: these are Npgsql 10's, as the exporter usually spells them.",
         ..Metrics::EXPORTED
     },
+    templates: TEMPLATES,
 };
 
-pub(super) static FORMS: &[Form] = &[
-    Form {
+static TEMPLATES: &[Template] = &[
+    Template {
         id: "npgsql-json",
         title: "appsettings.json",
         language: "jsonc",
@@ -70,9 +84,9 @@ pub(super) static FORMS: &[Form] = &[
   }
 }"#],
         note: &[NOTE],
-        ..Form::POOL
+        ..Template::POOL
     },
-    Form {
+    Template {
         id: "npgsql",
         title: "C#",
         language: "csharp",
@@ -91,18 +105,18 @@ var settings = new NpgsqlConnectionStringBuilder(connectionString)
 // One data source for the whole process, never one per request.
 var dataSource = NpgsqlDataSource.Create(settings);"],
         note: &[NOTE],
-        ..Form::POOL
+        ..Template::POOL
     },
-    Form {
+    Template {
         id: "npgsql-env",
         title: "Environment",
         language: "sh",
         code: &["
 ConnectionStrings__Default='Host=HOST;Database=DATABASE;Username=USER;Maximum Pool Size=«cap»;Minimum Pool Size=«min_idle|0»;Connection Idle Lifetime=«idle_time|86400»;Connection Lifetime=«lifetime|0»;Timeout=«timeout|0»;Keepalive=«keepalive|0»'"],
         note: &[NOTE],
-        ..Form::POOL
+        ..Template::POOL
     },
-    Form {
+    Template {
         id: "dotnet-shutdown",
         title: "Graceful shutdown in ASP.NET Core",
         language: "csharp",
@@ -111,7 +125,7 @@ builder.Services.Configure<HostOptions>(host => host.ShutdownTimeout = TimeSpan.
 // The host disposes what its factories return once the server has drained.
 builder.Services.AddSingleton(_ => dataSource);"],
         note: &["dataSource is the process's one NpgsqlDataSource, made with the pool's settings."],
-        ..Form::SHUTDOWN
+        ..Template::SHUTDOWN
     },
 ];
 

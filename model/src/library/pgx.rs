@@ -1,54 +1,59 @@
 //! pgx's own pool, pgxpool, as of 5.10.
 
 use super::*;
-use crate::config::shutdown;
 
 pub static PGX: Library = Library {
     id: LibraryId::Pgx,
     name: "Go pgxpool",
     engine: Some(Engine::Postgres),
     http_server: HttpServer::Go,
+    variant: |_, _| None,
     mechanics: Mechanics {
         waiters: WaiterOrder::FirstCome,
         reuse: ReuseOrder::Newest,
-        dialler: Dialler::Caller,
+        connector: Connector::Caller,
         minimum: Minimum::Total,
         shrink: Shrink::EachIdle,
-        expiry: Expiry { on_borrow: true, on_return: true, while_idle: IdleExpiry::ByReaper },
+        expiry: Expiry { on_acquire: true, on_return: true, while_idle: IdleExpiry::ByReaper },
         reaper: Reaper::Every(60.0),
         lifetime_jitter: 0.0,
-        timeout_covers_dial: true,
+        timeout_covers_connect: true,
+        connect_retry: None,
+        validation: Some(Validation { after_idle: 1.0, limit: ValidationLimit::AcquireTimeout }),
+        notices_resets: false,
     },
-    names: Names {
+    advised_mechanics: |mechanics, _| Mechanics { lifetime_jitter: 0.1, ..mechanics },
+    names: SettingNames {
         max_open: "MaxConns",
         max_idle: None,
         min_idle: Some("MinConns"),
         max_idle_time: Some("MaxConnIdleTime"),
         max_lifetime: Some("MaxConnLifetime + jitter"),
         acquire_timeout: Some("context.WithTimeout"),
+        query_timeout: Some("context.WithTimeout, for the query"),
         keepalive: None,
     },
     defaults: Settings {
-        // Or the number of CPUs, where that is more.
         max_open: Some(4),
         min_idle: Some(0),
         max_idle_time_s: Some(1800.0),
         max_lifetime_s: Some(3600.0),
         ..Settings::OFF
     },
+    default_pool_size: DefaultPoolSize::CpuCount,
     effective: |settings| PGX.names.keep(settings),
-    limits: Limits::ANY,
+    shortest: ShortestTimers::ANY,
     connection_per_thread: false,
     close_aborts_borrowed: false,
-    checks_on_borrow: true,
-    release: "pgx.Connect, with no pool",
-    advised_jitter: 0.1,
-    on_mysql: None,
+    cancels_with_caller: true,
+    on_lambda: OnLambda::released_by("pgx.Connect, with no pool"),
+    pinning: |_| None,
     metrics: Metrics { wait_seconds: Some("db_pool_wait_seconds_total"), ..Metrics::EXPORTED },
+    templates: TEMPLATES,
 };
 
-pub(super) static FORMS: &[Form] = &[
-    Form {
+static TEMPLATES: &[Template] = &[
+    Template {
         id: "pgx",
         title: "Go",
         language: "go",
@@ -60,9 +65,9 @@ import (
 	"context"
 	"time""#, POOL],
         note: &[NOTE],
-        ..Form::POOL
+        ..Template::POOL
     },
-    Form {
+    Template {
         id: "pgx-url",
         title: "Connection string",
         language: "sh",
@@ -71,9 +76,9 @@ DATABASE_URL='postgres://USER@HOST/DATABASE?pool_max_conns=«cap»&pool_min_conn
         note: &["
 Only pgxpool reads these parameters; pgx.Connect and database/sql would send them to the server.
 Give each query a deadline of «deadline:words», because the pool has no timeout of its own.", NOTE],
-        ..Form::POOL
+        ..Template::POOL
     },
-    Form {
+    Template {
         id: "pgx",
         title: "Go",
         language: "go",
@@ -100,10 +105,10 @@ func withConn(ctx context.Context, url string, work func(context.Context, *pgx.C
 	defer conn.Close(ctx)
 	return work(ctx, conn)
 }"#],
-        ..Form::RELEASE
+        ..Template::RELEASE
     },
-    Form { code: &[shutdown::GO_IMPORTS, POOL, shutdown::GO_MAIN], ..shutdown::GO },
-    Form {
+    Template { code: &[shutdown::GO_IMPORTS, POOL, shutdown::GO_MAIN], ..shutdown::GO },
+    Template {
         id: "exporter",
         title: "Exporter code",
         language: "go",
@@ -119,7 +124,7 @@ gauge("db_pool_in_use", func() int32 { return db.Stat().AcquiredConns() })
 counter("db_pool_opened_total", func() float64 { return float64(db.Stat().NewConnsCount()) })
 counter("db_pool_wait_seconds_total", func() float64 { return db.Stat().AcquireDuration().Seconds() })"#],
         note: &["Run it once, after openDB. It uses client_golang."],
-        ..Form::MONITORING
+        ..Template::MONITORING
     },
 ];
 

@@ -2,13 +2,13 @@
 
 use super::node_pg::{self, NODE_PG};
 use super::*;
-use crate::config::shutdown;
 
 pub static PRISMA: Library = Library {
     id: LibraryId::Prisma,
     name: "Prisma 7",
     engine: None,
-    on_mysql: Some(&PRISMA_ON_MYSQL),
+    variant: |engine, _| (engine == Engine::MySql).then_some(&PRISMA_ON_MYSQL),
+    templates: TEMPLATES,
     ..NODE_PG
 };
 
@@ -18,19 +18,22 @@ static PRISMA_ON_MYSQL: Library = Library {
     engine: Some(Engine::MySql),
     mechanics: Mechanics {
         reuse: ReuseOrder::LongestIdle,
-        dialler: Dialler::Background { pauses: false },
+        connector: Connector::Opener { pauses: false },
         minimum: Minimum::Idle,
-        expiry: Expiry { on_borrow: false, on_return: false, while_idle: IdleExpiry::Never },
+        expiry: Expiry { on_acquire: false, on_return: false, while_idle: IdleExpiry::Never },
         reaper: Reaper::Every(0.5),
+        connect_retry: Some(ConnectRetry::doubling(0.5, 0.5)),
+        validation: Some(Validation { after_idle: 0.5, limit: ValidationLimit::QueryTimeout }),
         ..NODE_PG.mechanics
     },
-    names: Names {
+    names: SettingNames {
         max_open: "connectionLimit",
         max_idle: None,
         min_idle: Some("minimumIdle"),
         max_idle_time: Some("idleTimeout"),
         max_lifetime: None,
         acquire_timeout: Some("acquireTimeout"),
+        query_timeout: Some("socketTimeout"),
         keepalive: None,
     },
     defaults: Settings {
@@ -40,18 +43,25 @@ static PRISMA_ON_MYSQL: Library = Library {
         ..Settings::OFF
     },
     effective: |settings| {
-        // Before 3.5, mariadb dials only to keep its minimum, so with 0 it never connects.
+        // Before 3.5, mariadb connects only to keep its minimum, so with 0 it never connects.
         let min_idle = settings.min_idle.or(settings.max_open).map(|count| count.max(1));
         PRISMA_ON_MYSQL.names.keep(Settings { min_idle, ..settings })
     },
-    checks_on_borrow: true,
-    release: "$disconnect()",
+    on_lambda: OnLambda::released_by("$disconnect()"),
     metrics: Metrics { open: None, in_use: None, ..Metrics::EXPORTED },
+    pinning: |_| {
+        Some(Pinning {
+            cause: "Prisma's mariadb adapter prepares its statements",
+            cure: None,
+            is_by_statements: true,
+        })
+    },
+    templates: MYSQL_TEMPLATES,
     ..NODE_PG
 };
 
-pub(super) static FORMS: &[Form] = &[
-    Form {
+static TEMPLATES: &[Template] = &[
+    Template {
         id: "prisma",
         title: "Prisma 7",
         language: "typescript",
@@ -68,15 +78,15 @@ const adapter = new PrismaPg(pool, { disposeExternalPool: true });",
             CLIENT,
         ],
         note: &[node_pg::NOTE],
-        ..Form::POOL
+        ..Template::POOL
     },
     VERSION_6,
-    shutdown::NODE,
+    SHUTDOWN,
     node_pg::EXPORTER,
 ];
 
-pub(super) static MYSQL_FORMS: &[Form] = &[
-    Form {
+static MYSQL_TEMPLATES: &[Template] = &[
+    Template {
         id: "prisma",
         title: "Prisma 7",
         language: "typescript",
@@ -105,17 +115,26 @@ const adapter = new PrismaMariaDb({
         note: &["
 On MySQL, Prisma uses the mariadb driver's pool, which has no lifetime.
 To confirm it under load, count this user's rows in SHOW PROCESSLIST."],
-        ..Form::POOL
+        ..Template::POOL
     },
     VERSION_6,
-    shutdown::NODE,
+    SHUTDOWN,
 ];
+
+const SHUTDOWN: Template = Template {
+    code: &[
+        shutdown::NODE_START,
+        "  server.close(() => prisma.$disconnect());",
+        shutdown::NODE_END,
+    ],
+    ..shutdown::NODE
+};
 
 const CLIENT: &str = "
 «!timeout»export const prisma = new PrismaClient({ adapter });
 export const prisma = new PrismaClient({ adapter, transactionOptions: { maxWait: «timeout:ms» } });";
 
-const VERSION_6: Form = Form {
+const VERSION_6: Template = Template {
     id: "prisma-6-url",
     title: "Prisma 6 URL",
     language: "sh",
@@ -125,5 +144,5 @@ const VERSION_6: Form = Form {
     note: &["
 Only for Prisma 6 and earlier without an adapter; Prisma 7 ignores these parameters.
 That pool checks the idle time only on a borrow, so it does not shrink as forecast."],
-    ..Form::POOL
+    ..Template::POOL
 };

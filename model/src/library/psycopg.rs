@@ -1,31 +1,37 @@
 //! psycopg_pool, as of 3.3, which is also Django's pool.
 
 use super::*;
-use crate::config::shutdown;
+use crate::base::NEVER;
 
 pub static PSYCOPG: Library = Library {
     id: LibraryId::Psycopg,
     name: "psycopg pool (Django)",
     engine: Some(Engine::Postgres),
     http_server: HttpServer::Other,
+    variant: |_, _| None,
     mechanics: Mechanics {
         waiters: WaiterOrder::FirstCome,
         reuse: ReuseOrder::LongestIdle,
-        dialler: Dialler::Background { pauses: false },
+        connector: Connector::Opener { pauses: false },
         minimum: Minimum::Total,
         shrink: Shrink::OnePerPeriod,
-        expiry: Expiry { on_borrow: false, on_return: true, while_idle: IdleExpiry::Never },
+        expiry: Expiry { on_acquire: false, on_return: true, while_idle: IdleExpiry::Never },
         reaper: Reaper::EveryShortestTimer,
         lifetime_jitter: 0.05,
-        timeout_covers_dial: true,
+        timeout_covers_connect: true,
+        connect_retry: Some(ConnectRetry::doubling(1.0, NEVER)),
+        validation: None,
+        notices_resets: false,
     },
-    names: Names {
+    advised_mechanics: with_check,
+    names: SettingNames {
         max_open: "max_size",
         max_idle: None,
         min_idle: Some("min_size"),
         max_idle_time: Some("max_idle"),
         max_lifetime: Some("max_lifetime"),
         acquire_timeout: Some("timeout"),
+        query_timeout: Some("tcp_user_timeout"),
         keepalive: None,
     },
     defaults: Settings {
@@ -35,29 +41,35 @@ pub static PSYCOPG: Library = Library {
         acquire_timeout_s: Some(30.0),
         ..Settings::OFF
     },
+    default_pool_size: DefaultPoolSize::Follows(SettingKey::MinIdle, |settings| settings.min_idle),
     effective: sized,
-    limits: Limits::ANY,
+    shortest: ShortestTimers::ANY,
     connection_per_thread: false,
     close_aborts_borrowed: false,
-    checks_on_borrow: false,
-    release: "psycopg.connect, with no pool",
-    advised_jitter: 0.05,
-    on_mysql: None,
+    cancels_with_caller: false,
+    on_lambda: OnLambda::released_by("psycopg.connect, with no pool"),
+    pinning: |_| None,
     metrics: Metrics {
         wait_seconds: Some("db_pool_wait_seconds_total"),
         timeouts: Some("db_pool_timeouts_total"),
         ..Metrics::EXPORTED
     },
+    templates: TEMPLATES,
 };
 
-/// Left unset, `max_size` follows `min_size`. It cannot be 0 or unlimited.
+fn with_check(mechanics: Mechanics, _: &Settings) -> Mechanics {
+    let validation = Validation { after_idle: 0.0, limit: ValidationLimit::QueryTimeout };
+    Mechanics { validation: Some(validation), ..mechanics }
+}
+
+/// `max_size` cannot be 0 or unlimited.
 fn sized(settings: Settings) -> Settings {
     let max_open = settings.max_open.or(settings.min_idle).max(Some(1));
     PSYCOPG.names.keep(Settings { max_open, ..settings })
 }
 
-pub(super) static FORMS: &[Form] = &[
-    Form {
+static TEMPLATES: &[Template] = &[
+    Template {
         id: "django",
         title: "Django settings.py",
         language: "python",
@@ -81,9 +93,9 @@ Put it below DATABASES; it needs Django 5.1 and psycopg[pool].
 Django holds a connection from a request's first query to its end, so give that as the hold time.",
             NOTE,
         ],
-        ..Form::POOL
+        ..Template::POOL
     },
-    Form {
+    Template {
         id: "psycopg",
         title: "Python",
         language: "python",
@@ -105,9 +117,9 @@ pool = ConnectionPool(
     open=True,
 )"#],
         note: &[NOTE],
-        ..Form::POOL
+        ..Template::POOL
     },
-    Form {
+    Template {
         id: "django",
         title: "Django settings.py",
         language: "python",
@@ -118,9 +130,9 @@ DATABASES["default"]["CONN_MAX_AGE"] = 0
 DATABASES["default"].setdefault("OPTIONS", {})["pool"] = False"#,
             NO_CURSORS,
         ],
-        ..Form::RELEASE
+        ..Template::RELEASE
     },
-    Form {
+    Template {
         id: "psycopg",
         title: "Python",
         language: "python",
@@ -134,10 +146,10 @@ def handler(event, context):
     # No pool: the connection closes with this block.
     with psycopg.connect(os.environ["DATABASE_URL"]) as connection:
         return connection.execute("SELECT 1").fetchone()"#],
-        ..Form::RELEASE
+        ..Template::RELEASE
     },
     shutdown::GUNICORN,
-    Form {
+    Template {
         id: "exporter",
         title: "Exporter code",
         language: "python",
@@ -158,7 +170,7 @@ class PoolCollector:
 
 REGISTRY.register(PoolCollector())"#],
         note: &["In Django, pool is django.db.connection.pool. Scrape each worker on its own."],
-        ..Form::MONITORING
+        ..Template::MONITORING
     },
 ];
 

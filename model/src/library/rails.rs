@@ -1,31 +1,37 @@
 //! Rails' Active Record, as of 8.1. Earlier versions have no minimum, lifetime or keepalive.
 
+use super::template::WHY_RELEASE;
 use super::*;
-use crate::config::WHY_RELEASE;
 
 pub static RAILS: Library = Library {
     id: LibraryId::Rails,
     name: "Rails Active Record",
     engine: None,
     http_server: HttpServer::Other,
+    variant: |_, _| None,
     mechanics: Mechanics {
         waiters: WaiterOrder::FirstCome,
         reuse: ReuseOrder::Newest,
-        dialler: Dialler::Caller,
+        connector: Connector::Caller,
         minimum: Minimum::Total,
         shrink: Shrink::EachIdle,
-        expiry: Expiry { on_borrow: false, on_return: false, while_idle: IdleExpiry::ByReaper },
+        expiry: Expiry { on_acquire: false, on_return: false, while_idle: IdleExpiry::ByReaper },
         reaper: Reaper::Every(20.0),
         lifetime_jitter: 0.2,
-        timeout_covers_dial: false,
+        timeout_covers_connect: false,
+        connect_retry: None,
+        validation: Some(Validation { after_idle: 2.0, limit: ValidationLimit::QueryTimeout }),
+        notices_resets: false,
     },
-    names: Names {
+    advised_mechanics: |mechanics, _| mechanics,
+    names: SettingNames {
         max_open: "max_connections (pool)",
         max_idle: None,
         min_idle: Some("min_connections"),
         max_idle_time: Some("idle_timeout"),
         max_lifetime: Some("max_age"),
         acquire_timeout: Some("checkout_timeout"),
+        query_timeout: Some("tcp_user_timeout"),
         keepalive: Some("keepalive"),
     },
     defaults: Settings {
@@ -36,14 +42,20 @@ pub static RAILS: Library = Library {
         keepalive_s: Some(600.0),
         ..Settings::OFF
     },
+    default_pool_size: DefaultPoolSize::Fixed,
     effective: |settings| RAILS.names.keep(settings),
-    limits: Limits::ANY,
+    shortest: ShortestTimers::ANY,
     connection_per_thread: true,
     close_aborts_borrowed: false,
-    checks_on_borrow: true,
-    release: "connection_pool.disconnect!",
-    advised_jitter: 0.2,
-    on_mysql: None,
+    cancels_with_caller: false,
+    on_lambda: OnLambda::released_by("connection_pool.disconnect!"),
+    pinning: |_| {
+        Some(Pinning {
+            cause: "Rails sends SET on every connect",
+            cure: None,
+            is_by_statements: false,
+        })
+    },
     metrics: Metrics {
         open: Some("ruby_active_record_connection_pool_connections"),
         in_use: Some("ruby_active_record_connection_pool_busy"),
@@ -53,10 +65,11 @@ pub static RAILS: Library = Library {
         setup: "The prometheus_exporter gem exports the metrics: call PrometheusExporter::Instrumentation::ActiveRecord.start in each worker.",
         ..Metrics::EXPORTED
     },
+    templates: TEMPLATES,
 };
 
-pub(super) static FORMS: &[Form] = &[
-    Form {
+static TEMPLATES: &[Template] = &[
+    Template {
         id: "rails-yaml",
         title: "database.yml, Rails 8.1",
         language: "yaml",
@@ -73,9 +86,9 @@ production:
         note: &["
 Delete every pool: line, the one under default: too, or Rails refuses to start.
 Rails 8.0 and earlier silently ignore max_connections, so use the other form there.", NOTE],
-        ..Form::POOL
+        ..Template::POOL
     },
-    Form {
+    Template {
         id: "rails-8-0-yaml",
         title: "database.yml, up to Rails 8.0",
         language: "yaml",
@@ -89,9 +102,9 @@ production:
 «?pgbouncer_transaction»  prepared_statements: false"],
         note: &["
 These versions have no minimum, lifetime or keepalive, so a busy connection stays on a former primary until you restart.", NOTE],
-        ..Form::POOL
+        ..Template::POOL
     },
-    Form {
+    Template {
         id: "rails-release",
         title: "Release after each request",
         language: "ruby",
@@ -110,9 +123,9 @@ end
 
 Rails.application.config.middleware.insert_after ActionDispatch::Executor, ReleaseConnections"],
         note: &[WHY_RELEASE, "Use it together with database.yml."],
-        ..Form::SHUTDOWN
+        ..Template::SHUTDOWN
     },
-    Form {
+    Template {
         id: "puma",
         title: "config/puma.rb",
         language: "ruby",
@@ -120,7 +133,7 @@ Rails.application.config.middleware.insert_after ActionDispatch::Executor, Relea
 force_shutdown_after «drain»
 worker_shutdown_timeout «platform.grace»"],
         note: &["Puma drains on SIGTERM, and the process's exit closes its connections."],
-        ..Form::SHUTDOWN
+        ..Template::SHUTDOWN
     },
 ];
 

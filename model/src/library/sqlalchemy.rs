@@ -1,52 +1,65 @@
 //! SQLAlchemy's QueuePool, as of 2.0.
 
 use super::*;
-use crate::config::shutdown;
 
 pub static SQLALCHEMY: Library = Library {
     id: LibraryId::SqlAlchemy,
     name: "SQLAlchemy",
     engine: None,
     http_server: HttpServer::Other,
+    variant: |_, _| None,
     mechanics: Mechanics {
         waiters: WaiterOrder::FirstCome,
         reuse: ReuseOrder::LongestIdle,
-        dialler: Dialler::Caller,
+        connector: Connector::Caller,
         minimum: Minimum::Floor,
         shrink: Shrink::EachIdle,
-        expiry: Expiry { on_borrow: true, on_return: false, while_idle: IdleExpiry::Never },
+        expiry: Expiry { on_acquire: true, on_return: false, while_idle: IdleExpiry::Never },
         reaper: Reaper::EveryShortestTimer,
         lifetime_jitter: 0.0,
-        timeout_covers_dial: false,
+        timeout_covers_connect: false,
+        connect_retry: None,
+        validation: None,
+        notices_resets: true,
     },
-    names: Names {
+    advised_mechanics: |mechanics, _| mechanics,
+    names: SettingNames {
         max_open: "pool_size + max_overflow",
         max_idle: Some("pool_size"),
         min_idle: None,
         max_idle_time: None,
         max_lifetime: Some("pool_recycle"),
         acquire_timeout: Some("pool_timeout"),
+        query_timeout: Some("tcp_user_timeout"),
         keepalive: None,
     },
-    defaults: Settings {
-        max_open: Some(15),
-        max_idle: Some(5),
-        acquire_timeout_s: Some(30.0),
-        ..Settings::OFF
-    },
-    effective: |settings| SQLALCHEMY.names.keep(settings),
-    limits: Limits::ANY,
+    defaults: Settings { max_idle: Some(5), acquire_timeout_s: Some(30.0), ..Settings::OFF },
+    default_pool_size: DefaultPoolSize::Follows(SettingKey::MaxIdle, |settings| {
+        Some(settings.max_idle? + DEFAULT_OVERFLOW)
+    }),
+    effective: unlimited_at_zero,
+    shortest: ShortestTimers::ANY,
     connection_per_thread: false,
     close_aborts_borrowed: false,
-    checks_on_borrow: false,
-    release: "poolclass=NullPool",
-    advised_jitter: 0.0,
-    on_mysql: None,
+    cancels_with_caller: false,
+    on_lambda: OnLambda::released_by("poolclass=NullPool"),
+    pinning: |_| None,
     metrics: Metrics::EXPORTED,
+    templates: TEMPLATES,
 };
 
-pub(super) static FORMS: &[Form] = &[
-    Form {
+const DEFAULT_OVERFLOW: u32 = 10;
+
+/// `pool_size=0` lifts every limit, whatever `max_overflow` is.
+fn unlimited_at_zero(settings: Settings) -> Settings {
+    SQLALCHEMY.names.keep(match settings.max_idle {
+        Some(0) => Settings { max_open: None, max_idle: None, ..settings },
+        _ => settings,
+    })
+}
+
+static TEMPLATES: &[Template] = &[
+    Template {
         id: "sqlalchemy",
         title: "Python",
         language: "python",
@@ -73,9 +86,9 @@ create_async_engine takes the same arguments.
 «?release»Close the session before you respond, because a frozen environment closes nothing.",
             NOTE,
         ],
-        ..Form::POOL
+        ..Template::POOL
     },
-    Form {
+    Template {
         id: "flask-sqlalchemy",
         title: "Flask-SQLAlchemy",
         language: "python",
@@ -88,10 +101,10 @@ SQLALCHEMY_ENGINE_OPTIONS = {
     "pool_pre_ping": True,
 }"#],
         note: &[NOTE],
-        ..Form::POOL
+        ..Template::POOL
     },
     shutdown::GUNICORN,
-    Form {
+    Template {
         id: "exporter",
         title: "Exporter code",
         language: "python",
@@ -108,7 +121,7 @@ event.listen(engine, "connect", lambda *_: opened.inc())"#],
         note: &[
             "Scrape each worker on its own: the client's multiprocess mode does not call these functions.",
         ],
-        ..Form::MONITORING
+        ..Template::MONITORING
     },
 ];
 

@@ -1,30 +1,40 @@
 //! Rust's sqlx, as of 0.8.
 
 use super::*;
+use crate::base::NEVER;
 
 pub static SQLX: Library = Library {
     id: LibraryId::Sqlx,
     name: "Rust sqlx",
     engine: None,
     http_server: HttpServer::Other,
+    variant: |_, _| None,
     mechanics: Mechanics {
         waiters: WaiterOrder::FirstCome,
         reuse: ReuseOrder::LongestIdle,
-        dialler: Dialler::Caller,
+        connector: Connector::Caller,
         minimum: Minimum::Total,
         shrink: Shrink::EachIdle,
-        expiry: Expiry { on_borrow: false, on_return: true, while_idle: IdleExpiry::ByReaper },
+        expiry: Expiry { on_acquire: false, on_return: true, while_idle: IdleExpiry::ByReaper },
         reaper: Reaper::EveryShortestTimer,
         lifetime_jitter: 0.0,
-        timeout_covers_dial: true,
+        timeout_covers_connect: true,
+        connect_retry: Some(ConnectRetry {
+            share_of_timeout: Some(0.2),
+            ..ConnectRetry::doubling(0.01, NEVER)
+        }),
+        validation: Some(Validation { after_idle: 0.0, limit: ValidationLimit::AcquireTimeout }),
+        notices_resets: false,
     },
-    names: Names {
+    advised_mechanics: |mechanics, _| mechanics,
+    names: SettingNames {
         max_open: "max_connections",
         max_idle: None,
         min_idle: Some("min_connections"),
         max_idle_time: Some("idle_timeout"),
         max_lifetime: Some("max_lifetime"),
         acquire_timeout: Some("acquire_timeout"),
+        query_timeout: Some("tokio::time::timeout"),
         keepalive: None,
     },
     defaults: Settings {
@@ -35,19 +45,26 @@ pub static SQLX: Library = Library {
         acquire_timeout_s: Some(30.0),
         ..Settings::OFF
     },
+    default_pool_size: DefaultPoolSize::Fixed,
     effective: |settings| SQLX.names.keep(settings),
-    limits: Limits::ANY,
+    shortest: ShortestTimers::ANY,
     connection_per_thread: false,
     close_aborts_borrowed: false,
-    checks_on_borrow: true,
-    release: "Connection::connect, with no pool",
-    advised_jitter: 0.0,
-    on_mysql: None,
+    cancels_with_caller: true,
+    on_lambda: OnLambda::released_by("Connection::connect, with no pool"),
+    pinning: |engine| {
+        (engine == Engine::MySql).then_some(Pinning {
+            cause: "sqlx prepares its statements",
+            cure: None,
+            is_by_statements: true,
+        })
+    },
     metrics: Metrics { turnover: &[], ..Metrics::EXPORTED },
+    templates: TEMPLATES,
 };
 
-pub(super) static FORMS: &[Form] = &[
-    Form {
+static TEMPLATES: &[Template] = &[
+    Template {
         id: "sqlx",
         title: "Rust",
         language: "rust",
@@ -74,9 +91,9 @@ use std::time::Duration;
         note: &["
 sqlx reads no pool setting from the URL, and reports a full database as a pool timeout.
 To confirm it under load, log size() and num_idle(): a size of «cap» with none idle means that callers wait."],
-        ..Form::POOL
+        ..Template::POOL
     },
-    Form {
+    Template {
         id: "sqlx",
         title: "Rust",
         language: "rust",
@@ -91,9 +108,9 @@ pub async fn handle(url: &str) -> sqlx::Result<()> {
     connection.close().await?;
     result.map(drop)
 }"#],
-        ..Form::RELEASE
+        ..Template::RELEASE
     },
-    Form {
+    Template {
         id: "axum-shutdown",
         title: "Graceful shutdown in axum",
         language: "rust",
@@ -110,9 +127,9 @@ tokio::select! {
     _ = async { server.await.ok(); pool.close().await } => {}
     _ = async { give_up.recv().await; tokio::time::sleep(Duration::from_secs(«drain»)).await } => {}
 }"],
-        ..Form::SHUTDOWN
+        ..Template::SHUTDOWN
     },
-    Form {
+    Template {
         id: "exporter",
         title: "Exporter code",
         language: "rust",
@@ -121,6 +138,6 @@ let open = f64::from(pool.size());
 metrics::gauge!("db_pool_open").set(open);
 metrics::gauge!("db_pool_in_use").set(open - pool.num_idle() as f64);"#],
         note: &["Run it before each scrape is rendered. It uses the metrics crate."],
-        ..Form::MONITORING
+        ..Template::MONITORING
     },
 ];

@@ -3,12 +3,13 @@
 contract! {
     pub struct Chart {
         /// `wait-by-cap`, `wait-by-traffic`, `waits-over-time`, `connections-over-time`, `budget`,
-        /// `rollout`, `shutdown`, `lambda` or `services`.
+        /// `rollout`, `shutdown`, `lambda`, `services`, or a drill's id followed by `-served`, `-waits` or
+        /// `-connections`.
         pub id: String,
         pub title: String,
         /// How to read it, in a sentence or two.
         pub caption: String,
-        pub form: Form,
+        pub form: ChartForm,
         pub x: Axis,
         pub y: Axis,
         pub series: Vec<Series>,
@@ -17,7 +18,7 @@ contract! {
 
     #[derive(Copy, Eq)]
     #[serde(rename_all = "kebab-case")]
-    pub enum Form {
+    pub enum ChartForm {
         Lines,
         /// Each value holds until the next point.
         Steps,

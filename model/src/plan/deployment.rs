@@ -1,6 +1,6 @@
 //! Advice beyond the pool: shutdown, rollout, Lambda and the proxy.
 
-use super::Forecast;
+use super::{Forecast, Strategy, StrategyOutcome};
 
 contract! {
     /// Whole seconds that agree with each other: the drain and the close end inside the grace period.
@@ -33,26 +33,6 @@ contract! {
         pub strategies: Vec<StrategyOutcome>,
     }
 
-    #[derive(Copy, Eq)]
-    #[serde(rename_all = "kebab-case")]
-    pub enum Strategy {
-        NeverClose,
-        CloseOnSigterm,
-        ReleaseEachRequest,
-    }
-
-    pub struct StrategyOutcome {
-        pub strategy: Strategy,
-        /// The most connections to expect under the given traffic.
-        pub peak_connections: u32,
-        /// Those still open just after the peak has passed.
-        pub lingering_connections: u32,
-        /// During the peak.
-        pub dials_per_s: f64,
-        /// Per request, on average, during the peak.
-        pub added_latency_ms: f64,
-    }
-
     pub struct ProxyAdvice {
         pub recommended: ProxyOutcome,
         /// Null unless `proxy_pool` is given.
@@ -79,15 +59,5 @@ contract! {
         /// 0 is off.
         pub idle_client_timeout_s: f64,
         pub server_lifetime_s: f64,
-    }
-}
-
-impl Strategy {
-    pub fn label(self) -> &'static str {
-        match self {
-            Strategy::NeverClose => "Never close",
-            Strategy::CloseOnSigterm => "Close on SIGTERM",
-            Strategy::ReleaseEachRequest => "Release after each request",
-        }
     }
 }

@@ -1,23 +1,21 @@
 //! The answer. Every renderer shows this and computes nothing; its JSON is the API's.
 
-/// Declares types of the API's contract.
-macro_rules! contract {
-    ($($item:item)*) => {$(
-        #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-        #[cfg_attr(feature = "schema", derive(utoipa::ToSchema))]
-        $item
-    )*};
-}
-
 mod chart;
 mod deployment;
+mod drill;
 mod finding;
 mod outcome;
 
 pub use chart::*;
 pub use deployment::*;
+pub use drill::*;
 pub use finding::*;
 pub use outcome::*;
+
+pub use crate::analysis::{Bottleneck, DrillId, StrategyOutcome, Verdict};
+pub use crate::library::Topic;
+pub use crate::pool::Settings;
+pub use crate::system::Strategy;
 
 contract! {
     /// The fields are in the order in which an answer reads.
@@ -25,11 +23,15 @@ contract! {
         /// The service's name, in the `services` of another plan.
         pub name: Option<String>,
         pub verdict: Verdict,
+        /// What the answer leads with.
+        pub standing: Standing,
         /// Today's worst error, or else the verdict, in a sentence.
         pub headline: String,
         /// The verdict in a sentence, whatever the headline is.
         pub summary: String,
-        /// Ranked. An infeasible plan leads with these.
+        /// What the verdict could not take into account, each to follow "Not checked:".
+        pub unchecked: Vec<Assumption>,
+        /// Those for now come first. An infeasible plan leads with these.
         pub ways_out: Vec<WayOut>,
         /// The library's settings, beside today's. Empty where there are several services.
         pub advice: Vec<Advice>,
@@ -37,6 +39,10 @@ contract! {
         pub recommended: Outcome,
         /// Null without today's settings.
         pub current: Option<Outcome>,
+        /// Empty without traffic. With several services, all of them together.
+        pub drills: Vec<Drill>,
+        /// Null without traffic, and where a deadlock can come at any rate.
+        pub capacity: Option<Capacity>,
         /// The input that the advice depends on most, in a sentence.
         pub sensitivity: Option<String>,
         /// Worst first. With several services, those of all of them.
@@ -59,25 +65,38 @@ contract! {
         pub link: String,
     }
 
-    #[derive(Copy, Eq, PartialOrd, Ord)]
+    #[derive(Copy, Eq)]
     #[serde(rename_all = "kebab-case")]
-    pub enum Verdict {
-        /// The bad day fits.
+    pub enum Standing {
+        /// Today's settings have an error, whatever the verdict on the advice is.
+        Error,
+        /// The verdict is `ok`, but only for a connection limit that nobody gave.
+        Unchecked,
         Ok,
-        /// The floor fits; the bad day does not.
         Tight,
-        /// The floor does not fit, or the database's CPU is the limit.
         Infeasible,
+    }
+
+    pub struct Capacity {
+        /// The `rps` at which the verdict turns `infeasible`, all else unchanged. Several services
+        /// grow together, and this is their sum.
+        pub rps: f64,
+        pub limited_by: Bottleneck,
+        /// The `rps` at which the advised settings, and today's, first miss the wait target.
+        pub recommended_rps: Option<f64>,
+        pub current_rps: Option<f64>,
+        /// All that, and what gives out next.
+        pub summary: String,
     }
 
     pub struct Budget {
         /// The database's limit, less reserved slots and those of other clients.
         pub usable: u32,
-        /// The largest cap that fits at the fleet's worst moment; 0 if none does. Null for several services.
+        /// The largest pool size that fits at the fleet's worst moment; 0 if none does. Null for several services.
         pub ceiling: Option<u32>,
-        /// The smallest cap that meets the wait target and cannot deadlock. Null for several services.
+        /// The smallest pool size that meets the wait target and cannot deadlock. Null for several services.
         pub floor: Option<u32>,
-        /// The cap that a bad day needs. Null without traffic.
+        /// The pool size that a bad day needs. Null without traffic.
         pub bad_day: Option<u32>,
     }
 
@@ -97,8 +116,17 @@ contract! {
     pub struct WayOut {
         pub title: String,
         pub detail: String,
+        pub when: When,
         /// The scenario with the change applied.
         pub link: String,
+    }
+
+    #[derive(Copy, Eq)]
+    #[serde(rename_all = "kebab-case")]
+    pub enum When {
+        /// An on-call engineer can do it in minutes.
+        Now,
+        Later,
     }
 
     /// The first cell of each row is its heading.
@@ -123,17 +151,6 @@ contract! {
         pub note: Option<String>,
     }
 
-    /// Pool snippets are forms of the same settings, of which one is needed.
-    #[derive(Copy, Eq)]
-    #[serde(rename_all = "kebab-case")]
-    pub enum Topic {
-        Pool,
-        Shutdown,
-        Platform,
-        Proxy,
-        Monitoring,
-    }
-
     pub struct Step {
         pub label: String,
         /// `200 limit − 3 reserved = 197`
@@ -147,17 +164,35 @@ contract! {
 }
 
 impl Plan {
+    /// The line that stands beside the verdict.
+    pub fn unchecked_line(&self) -> Option<String> {
+        let parts: Vec<_> = self.unchecked.iter().map(|part| part.text.as_str()).collect();
+        (!parts.is_empty()).then(|| format!("Not checked: {}.", parts.join("; ")))
+    }
+
     pub fn has_error(&self) -> bool {
         self.findings.iter().any(|finding| finding.severity == Severity::Error)
     }
 }
 
-impl Verdict {
+impl Standing {
     pub fn name(self) -> &'static str {
         match self {
-            Verdict::Ok => "ok",
-            Verdict::Tight => "tight",
-            Verdict::Infeasible => "infeasible",
+            Standing::Error => "error",
+            Standing::Unchecked => "unchecked",
+            Standing::Ok => "ok",
+            Standing::Tight => "tight",
+            Standing::Infeasible => "infeasible",
+        }
+    }
+}
+
+impl From<Verdict> for Standing {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Ok => Standing::Ok,
+            Verdict::Tight => Standing::Tight,
+            Verdict::Infeasible => Standing::Infeasible,
         }
     }
 }

@@ -6,7 +6,7 @@ mod markdown;
 mod plan;
 mod terminal;
 
-use crate::Plan;
+use crate::plan::Plan;
 use crate::plan::{Finding, Severity};
 
 pub use plan::Snippets;

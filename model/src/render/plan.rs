@@ -1,10 +1,10 @@
 //! A plan as a report, in the order of the page.
 
 use super::{Badge, Block, Item, Report, Tone};
-use crate::Plan;
-use crate::plan::{Severity, Snippet, Table, Topic, Verdict};
+use crate::base::words::counted;
+use crate::plan::Plan;
+use crate::plan::{Severity, Snippet, Standing, Table, Topic, Verdict, When};
 use crate::scenario::qualified;
-use crate::words::counted;
 
 /// How much of the config to show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,17 +22,17 @@ impl Report {
         report.add_ways_out(plan, site);
         report.add_settings(plan, 2);
         report.add_findings(&plan.findings);
-        report.add_details(plan, site, snippets, 2);
+        report.add_details(plan, &[], site, snippets, 2);
         for service in &plan.services {
             let name = service.name.as_deref().unwrap_or_default();
             report.add(Block::Heading(2, format!("Service {name}")));
             report.add_verdict(service);
             report.add_settings(service, 3);
-            report.add_details(service, site, snippets, 3);
+            report.add_details(service, &plan.snippets, site, snippets, 3);
         }
         // A terminal is left showing the end.
         report.add(Block::Heading(2, "In short".to_owned()));
-        report.add(Block::Lead(standing(plan), plan.headline.clone()));
+        report.add(Block::Lead(plan.standing.into(), plan.headline.clone()));
         report.add_link(plan, site);
         report
     }
@@ -54,18 +54,25 @@ impl Report {
     }
 
     fn add_verdict(&mut self, plan: &Plan) {
-        self.add(Block::Lead(standing(plan), plan.headline.clone()));
-        if plan.summary != plan.headline {
-            self.add(Block::Lead(plan.verdict.into(), format!("Recommendation: {}", plan.summary)));
+        self.add(Block::Lead(plan.standing.into(), plan.headline.clone()));
+        if plan.standing == Standing::Error {
+            self.add(Block::Paragraph(format!(
+                "Recommendation ({}): {}",
+                plan.verdict.name(),
+                plan.summary
+            )));
         }
+        self.blocks.extend(plan.unchecked_line().map(Block::Aside));
     }
 
     fn add_ways_out(&mut self, plan: &Plan, site: &str) {
-        let items = plan.ways_out.iter().map(|way| Item {
-            url: Some(format!("{site}{}", way.link)),
-            ..Item::titled(&way.title, &way.detail)
-        });
-        self.add_list(2, "Ways out", Block::Ranking(items.collect()));
+        for (when, heading) in [(When::Now, "Remedies: now"), (When::Later, "Remedies: later")] {
+            let items = plan.ways_out.iter().filter(|way| way.when == when).map(|way| Item {
+                url: Some(format!("{site}{}", way.link)),
+                ..Item::titled(&way.title, &way.detail)
+            });
+            self.add_list(2, heading, Block::Ranking(items.collect()));
+        }
     }
 
     fn add_settings(&mut self, plan: &Plan, level: usize) {
@@ -73,12 +80,25 @@ impl Report {
             self.add(Block::Heading(level, "Settings".to_owned()));
             self.add(Block::Settings(plan.advice.clone()));
         }
+        self.blocks.extend(plan.capacity.as_ref().map(|it| Block::Paragraph(it.summary.clone())));
         self.blocks.extend(plan.sensitivity.clone().map(Block::Paragraph));
     }
 
-    fn add_details(&mut self, plan: &Plan, site: &str, snippets: Snippets, level: usize) {
+    /// `shown` is config that stands earlier in the report, as a shared proxy's does.
+    fn add_details(
+        &mut self,
+        plan: &Plan,
+        shown: &[Snippet],
+        site: &str,
+        snippets: Snippets,
+        level: usize,
+    ) {
         self.add_tables(&plan.tables, level);
-        self.add_config(plan, site, snippets, level);
+        // No config is the fix for a plan that cannot work.
+        if plan.verdict != Verdict::Infeasible {
+            let own: Vec<_> = plan.snippets.iter().filter(|it| !shown.contains(it)).collect();
+            self.add_config(plan, &own, site, snippets, level);
+        }
         let steps = plan.arithmetic.iter().map(|step| Item::titled(&step.label, &step.working));
         self.add_list(level, "Arithmetic", Block::Bullets(steps.collect()));
         let assumed = plan.assumptions.iter().map(|one| Item::titled(&one.key, &one.text));
@@ -93,9 +113,16 @@ impl Report {
         }
     }
 
-    fn add_config(&mut self, plan: &Plan, site: &str, snippets: Snippets, level: usize) {
-        let first_form = plan.snippets.iter().find(|snippet| snippet.topic == Topic::Pool);
-        let (shown, left_out): (Vec<_>, Vec<_>) = plan.snippets.iter().partition(|snippet| {
+    fn add_config(
+        &mut self,
+        plan: &Plan,
+        all: &[&Snippet],
+        site: &str,
+        snippets: Snippets,
+        level: usize,
+    ) {
+        let first_form = all.iter().copied().find(|snippet| snippet.topic == Topic::Pool);
+        let (shown, left_out): (Vec<_>, Vec<_>) = all.iter().copied().partition(|snippet| {
             let is_extra = matches!(snippet.topic, Topic::Pool | Topic::Monitoring);
             snippets == Snippets::All || !is_extra || first_form == Some(snippet)
         });
@@ -120,11 +147,6 @@ impl Report {
     }
 }
 
-/// What the headline is about: today's error, or else the verdict.
-fn standing(plan: &Plan) -> Badge {
-    if plan.headline == plan.summary { plan.verdict.into() } else { Severity::Error.into() }
-}
-
 fn outcome(plan: &Plan) -> Block {
     let tally = [Severity::Error, Severity::Warning, Severity::Note].map(|severity| {
         let found = plan.findings.iter().filter(|finding| finding.severity == severity);
@@ -134,13 +156,13 @@ fn outcome(plan: &Plan) -> Block {
     Block::Lead(badge, format!("{}.", tally.join(", ")))
 }
 
-impl From<Verdict> for Badge {
-    fn from(verdict: Verdict) -> Self {
-        let tone = match verdict {
-            Verdict::Ok => Tone::Good,
-            Verdict::Tight => Tone::Caution,
-            Verdict::Infeasible => Tone::Bad,
+impl From<Standing> for Badge {
+    fn from(standing: Standing) -> Self {
+        let tone = match standing {
+            Standing::Ok => Tone::Good,
+            Standing::Tight | Standing::Unchecked => Tone::Caution,
+            Standing::Error | Standing::Infeasible => Tone::Bad,
         };
-        Self(verdict.name(), tone)
+        Self(standing.name(), tone)
     }
 }

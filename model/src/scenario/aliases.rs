@@ -1,8 +1,9 @@
 //! The usual names of choices, and the words that people type for a number.
 
-use super::value::Choice;
 use super::{Field, Group, Kind};
-use crate::presets::{DATABASES, Database};
+use crate::base::Choice;
+use crate::library::Engine;
+use crate::system::presets::{DATABASES, DatabasePreset};
 
 /// A key, the id of one of its choices, and that choice's other names as [`squashed`] spells them.
 /// A choice's label needs no line.
@@ -35,6 +36,13 @@ const CHOICES: &[(&str, &str, &str)] = &[
     ("http_server", "reactor-netty", "netty"),
     ("spring_boot", "2.7", "2.3 2.4 2.5 2.6"),
     ("spring_boot", "4.0", "4 4.1"),
+    ("hikari_version", "5.0", "2.7 3.4 4.0 4"),
+    ("hikari_version", "5.1", "6.0 6.1 6.2"),
+    ("hikari_version", "6.3", "7.0 7.1 7"),
+    ("cancels", "yes", "true on"),
+    ("cancels", "no", "false off"),
+    ("cloud_sql_socket", "yes", "true on"),
+    ("cloud_sql_socket", "no", "false off"),
     ("proxy", "none", "no off direct"),
     ("proxy", "rds-proxy", "rds awsrdsproxy amazonrdsproxy"),
     ("proxy_mode", "transaction", "txn tx transactional"),
@@ -88,11 +96,14 @@ fn choice(key: &str, choices: &[Choice], text: &str) -> Option<&'static str> {
 fn number_named(field: &Field, word: &str) -> Option<&'static str> {
     let is_timer = field.group == Group::Today && matches!(field.kind, Kind::Duration(..));
     let zero_is_unlimited = is_timer
-        || is_among(field.key, "max_open threads failover_goal proxy_timeout proxy_idle_timeout");
+        || is_among(
+            field.key,
+            "max_open threads failover_goal caller_timeout proxy_timeout proxy_idle_timeout",
+        );
     let zero_is_nothing = is_among(
         field.key,
         "max_idle min_idle reserved other_connections extra_connections slow_share pinned_share \
-         pre_stop dial_pause",
+         pre_stop dial_pause retries",
     );
     if is_among(word, UNLIMITED) && field.key == "max_idle" {
         return Some("1000000");
@@ -105,18 +116,19 @@ fn number_named(field: &Field, word: &str) -> Option<&'static str> {
 fn without_unit<'a>(key: &str, text: &'a str) -> Option<&'a str> {
     let units: &[&str] = match key {
         "rps" => &["req/s", "/s", "rps"],
-        "headroom" | "burst_factor" => &["x", "×"],
+        "headroom" | "burst_factor" | "slowdown_factor" | "imbalance" => &["x", "×"],
+        "db_cpu_percent" => &["%"],
         _ => &[],
     };
     units.iter().find_map(|unit| text.strip_suffix(unit))
 }
 
 /// The presets that hold every word of a search, in any order.
-pub fn search_databases(search: &str) -> Vec<&'static Database> {
+pub fn search_databases(search: &str) -> Vec<&'static DatabasePreset> {
     let words: Vec<_> = search.split([' ', ',']).map(squashed).collect();
-    let fits = |database: &&Database| {
+    let fits = |database: &&DatabasePreset| {
         let vendor = VENDORS.iter().find(|(start, _)| database.id.starts_with(start));
-        let engine = if database.engine == super::Engine::Postgres { "postgresql pg" } else { "" };
+        let engine = if database.engine == Engine::Postgres { "postgresql pg" } else { "" };
         let (id, label) = (squashed(database.id), squashed(database.label));
         let known = format!("{id} {label} {engine} {}", vendor.map_or("", |(_, names)| names));
         words.iter().all(|word| known.contains(word))

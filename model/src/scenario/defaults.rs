@@ -2,10 +2,12 @@
 //!
 //! Links leave defaults out, so a change here changes what old links mean and needs a new `v`.
 
+use super::YesOrNo;
 use super::field::{Field, Unset};
 use super::value::{FromValue, Value};
-use crate::library::Library;
-use crate::presets::Database;
+use crate::library::{Engine, HikariVersion, Library};
+use crate::system::SpringBoot;
+use crate::system::presets::{DatabasePreset, Vendor};
 
 /// The hold time's p99 over its median, where only one is known.
 pub const TAIL_RATIO: f64 = 5.0;
@@ -23,12 +25,15 @@ fn tabled(key: &str) -> Option<Value> {
 fn implied(key: &str, given: &dyn Fn(&str) -> Option<Value>) -> Option<Value> {
     let number = |key| f64::from_value(value(key, given));
     let is = |key, id| value(key, given) == Some(Value::Choice(id));
-    let database = || <&Database>::from_value(given("database"));
+    let database = || <&DatabasePreset>::from_value(given("database"));
     let library = || <&Library>::from_value(value("library", given));
     Some(match key {
         "max_replicas" => value("replicas", given)?,
         "max_connections" => Value::Number(database()?.max_connections.into()),
-        "reserved" => Value::Number(database()?.reserved.into()),
+        "reserved" => {
+            let by_engine = if is("engine", "mysql") { 0 } else { 3 };
+            Value::Number(database().map_or(by_engine, |preset| preset.reserved).into())
+        }
         "db_cores" => Value::Number(database()?.cores?),
         "engine" => Value::Choice(database().map(|d| d.engine).or(library()?.engine)?.id()),
         "latency_p50" => {
@@ -47,10 +52,35 @@ fn implied(key: &str, given: &dyn Fn(&str) -> Option<Value>) -> Option<Value> {
             Value::Duration(if is("proxy", "rds-proxy") { 1800.0 } else { 0.0 })
         }
         "pinned_share" => {
-            let prepared =
-                is("proxy", "rds-proxy") && is("engine", "mysql") && is("statements", "prepared");
-            Value::Number(if prepared || is("proxy_mode", "session") { 1.0 } else { 0.0 })
+            let engine = Engine::from_value(value("engine", given))?;
+            let by_statements = given("statements").filter(|_| engine == Engine::MySql);
+            let by_library = (library()?.on(engine, None).pinning)(engine);
+            let pins_rds_proxy = match (by_statements, by_library) {
+                (Some(Value::Choice("prepared")), _) => true,
+                (Some(_), Some(pinning)) => !pinning.is_by_statements,
+                (_, pinning) => pinning.is_some(),
+            };
+            let is_pinned =
+                is("proxy", "rds-proxy") && pins_rds_proxy || is("proxy_mode", "session");
+            Value::Number(is_pinned.into())
         }
+        "cancels" => Value::Choice(YesOrNo::from(library()?.cancels_with_caller).id()),
+        "cloud_sql_socket" => {
+            let is_elsewhere =
+                database().is_some_and(|preset| preset.vendor != Vendor::GoogleCloud);
+            Value::Choice(YesOrNo::from(!is_elsewhere && is("proxy", "none")).id())
+        }
+        "dial_pause" if given("hikari_version")? == Value::Choice("5.0") => Value::Duration(0.0),
+        "hikari_version" => Value::Choice(
+            match SpringBoot::from_value(given("spring_boot")) {
+                // Only those versions have no pause.
+                _ if given("dial_pause") == Some(Value::Duration(0.0)) => HikariVersion::UpTo5_0,
+                Some(version) if version >= SpringBoot::V3_5 => HikariVersion::From6_3,
+                Some(version) if version <= SpringBoot::V3_2 => HikariVersion::UpTo5_0,
+                version => version.and(Some(HikariVersion::From5_1))?,
+            }
+            .id(),
+        ),
         _ => return None,
     })
 }

@@ -3,12 +3,12 @@
 use super::error::{nearest, nearest_key};
 use super::value::Value;
 use super::{
-    FIELDS, Field, FieldError, Group, Inputs, Kind, MAX_SERVICES, POOL_RATE, VERSION, aliases,
-    field_of, qualified, service_marker, unqualified,
+    FIELDS, Field, FieldError, Inputs, Kind, MAX_SERVICES, POOL_RATE, VERSION, aliases, field_of,
+    qualified, service_marker, unqualified,
 };
 
 /// Room for every field of every service.
-const MAX_PAIRS: usize = 2500;
+const MAX_PAIRS: usize = 3000;
 pub const MAX_NAME_LENGTH: usize = 32;
 
 /// A value that was given, for one service or for all.
@@ -87,9 +87,6 @@ fn read_entry<'a>(key: &'a str, text: &str, earlier: &[Entry]) -> Result<Entry<'
         Some(known) => format!("unknown key; did you mean {known}?"),
         None => "unknown key; pooltune plan --help lists the keys".to_owned(),
     })?;
-    if service.is_some() && field.group == Group::Database {
-        return Err(format!("all services share the database, so give {key} once, outside them"));
-    }
     let value = field.read(text)?;
     // A valid one was spelled out as rps before now, unless another rate contradicts it.
     if key == POOL_RATE {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::aliases::squashed;
 use super::{FIELDS, field_of, unqualified};
-use crate::words::excerpt;
+use crate::base::words::excerpt;
 
 /// Stands for text that may be a secret.
 const WITHHELD: &str = "…";

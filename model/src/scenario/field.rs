@@ -1,9 +1,9 @@
 //! What the table says about one field.
 
-use super::value::{FromValue, Value};
+use super::fields::Values;
+use super::value::Value;
 use super::{FIELDS, Inputs, Kind, defaults};
-use crate::library::{self, Library};
-use crate::plan::Settings;
+use crate::pool::SettingKey;
 
 #[derive(Debug)]
 pub struct Field {
@@ -43,21 +43,23 @@ pub enum Shown {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Group {
     Service,
-    /// The same for every service of a scenario.
+    /// The same for every service, unless a pool is on a database of its own.
     Database,
     Holds,
     Traffic,
     Today,
     Goals,
+    Callers,
+    Drills,
     Network,
     Platform,
     Proxy,
 }
 
 impl Group {
-    pub const ALL: [Group; 9] = {
+    pub const ALL: [Group; 11] = {
         use Group::*;
-        [Service, Database, Holds, Traffic, Today, Goals, Network, Platform, Proxy]
+        [Service, Database, Holds, Traffic, Today, Goals, Callers, Drills, Network, Platform, Proxy]
     };
 
     pub fn title(self) -> &'static str {
@@ -68,6 +70,8 @@ impl Group {
             Group::Traffic => "Traffic",
             Group::Today => "Today's settings",
             Group::Goals => "Goals",
+            Group::Callers => "Callers",
+            Group::Drills => "Drills",
             Group::Network => "Network",
             Group::Platform => "Platform and shutdown",
             Group::Proxy => "Proxy",
@@ -92,13 +96,10 @@ impl Field {
 
     /// What an empty box stands for, given the rest of a form that need not be valid.
     pub fn placeholder(&self, inputs: &Inputs, service: Option<&str>) -> String {
-        let library = library::find(&chosen(inputs, service, "library"));
-        // HikariCP's minimum follows its cap.
-        let max_open = u32::from_value(typed(inputs, service, "max_open")).filter(|cap| *cap > 0);
-        if let Some(library) = library.filter(|_| self.shown == Shown::Setting) {
-            let defaults =
-                Settings { max_open: max_open.or(library.defaults.max_open), ..library.defaults };
-            return (library.effective)(defaults).shown(self.key);
+        if let Some(key) = SettingKey::from_id(self.key) {
+            // One setting can follow another, as HikariCP's minimum follows its size.
+            let values = values_without(self.key, inputs, service);
+            return (values.library().effective)(values.settings_as_written()).shown(key);
         }
         self.value(inputs, service).unwrap_or_else(|| self.default_text().to_owned())
     }
@@ -119,13 +120,22 @@ impl Field {
 
     /// The chosen library's own name for this field, if it is one of its settings.
     pub fn setting_name(&self, inputs: &Inputs, service: Option<&str>) -> Option<&'static str> {
-        let library: &Library = library::find(&chosen(inputs, service, "library"))?;
-        library.names.of(self.key)
+        let key = SettingKey::from_id(self.key)?;
+        values_without(self.key, inputs, service).library().names.of(key)
     }
 }
 
 fn typed(inputs: &Inputs, service: Option<&str>, key: &str) -> Option<Value> {
     Field::find(key)?.read(inputs.get_for(service, key)?).ok()
+}
+
+fn values_without(left_out: &str, inputs: &Inputs, service: Option<&str>) -> Values {
+    let typed = |field: &'static Field| Some((field.key, typed(inputs, service, field.key)?));
+    let given: Vec<_> =
+        FIELDS.iter().filter(|field| field.key != left_out).filter_map(typed).collect();
+    let lookup =
+        |key: &str| given.iter().find(|(other, _)| *other == key).map(|(_, it)| it.clone());
+    Values::new(service, None, Inputs::default(), &|key| defaults::value(key, &lookup))
 }
 
 fn chosen(inputs: &Inputs, service: Option<&str>, key: &str) -> String {

@@ -2,7 +2,7 @@
 
 use super::error::{nearest, quotable_value};
 use super::{FIELDS, FieldError, Inputs, Scenario, field_of, qualified, rival_key, unqualified};
-use crate::words::excerpt;
+use crate::base::words::excerpt;
 
 /// A flag without its dashes, and its value as typed.
 #[derive(Clone, Debug)]

@@ -2,12 +2,9 @@
 
 use super::flags::{Flag, flag_for};
 use super::{Field, Group, Inputs, Scenario, qualified, unqualified};
-use crate::library::LibraryId;
-use crate::words::excerpt;
-
-/// Libraries whose cap follows from another setting, and that setting's key.
-const CAP_FOLLOWS_FROM: [(LibraryId, &str); 2] =
-    [(LibraryId::SqlAlchemy, "max_idle"), (LibraryId::Psycopg, "min_idle")];
+use crate::base::words::excerpt;
+use crate::library::DefaultPoolSize;
+use crate::system::{Database, System};
 
 /// All that keeps the gate from judging, each as a line to print. `source` is the link or file that
 /// `flags` were laid over to make `scenario`.
@@ -15,15 +12,30 @@ pub fn missing(scenario: &Scenario, source: &Inputs, flags: &[Flag]) -> Vec<Stri
     let inputs = scenario.inputs();
     let mut lines = blank_values(source, flags);
     lines.extend(flags.iter().filter_map(|flag| misdirected(flag, source)));
-    if inputs.get("max_connections").or(inputs.get("database")).is_none() {
-        lines.push("max_connections: give the connection limit, or a database preset".to_owned());
+    let ignored = scenario.ignored_keys().iter();
+    lines.extend(ignored.map(|it| format!("{}: has no effect, because {}", it.key, it.reason)));
+    let System { databases, proxies, services } = scenario.system();
+    for (at, service) in services.iter().enumerate() {
+        let key = |key| inputs.key_for(service.name.as_deref(), key);
+        if !databases[service.pool.database].is_limit_known {
+            lines.push(format!(
+                "{}: give the connection limit, or a database preset",
+                key("max_connections")
+            ));
+        }
+        lines.extend(missing_pool_size(scenario, at));
+        if service.pool.proxy.is_some_and(|proxy| proxies[proxy].todays_pool_size.is_none()) {
+            lines.push(format!(
+                "{}: give the proxy's server connections of today",
+                key("proxy_pool")
+            ));
+        }
     }
-    let names = inputs.service_names();
-    let unnamed = names.is_empty().then_some(None);
-    for service in names.into_iter().map(Some).chain(unnamed) {
-        lines.extend(missing_cap(inputs, service));
-        lines.extend(missing_proxy_pool(inputs, service));
-    }
+    lines.extend(
+        databases.iter().filter_map(|database| maybe_the_same(inputs, database, databases)),
+    );
+    let mut seen = std::collections::BTreeSet::new();
+    lines.retain(|line| seen.insert(line.clone()));
     lines
 }
 
@@ -59,25 +71,30 @@ fn describes_a_service(source: &Inputs) -> bool {
     source.iter().any(|(key, _)| key != "v" && !is_database(key))
 }
 
-fn missing_cap(inputs: &Inputs, service: Option<&str>) -> Option<String> {
-    let library = inputs.get_for(service, "library");
-    let other_key =
-        CAP_FOLLOWS_FROM.iter().find(|(id, _)| Some(id.as_str()) == library).map(|(_, k)| *k);
-    let is_given = |key| inputs.get_for(service, key).is_some();
-    if is_given("max_open") || other_key.is_some_and(is_given) {
-        return None;
-    }
-    let name = Field::find("max_open")?.setting_name(inputs, service)?;
-    let key = qualified(service, "max_open");
-    Some(format!("{key}: give today's cap ({name}), even if it is the library's default"))
+fn missing_pool_size(scenario: &Scenario, at: usize) -> Option<String> {
+    let service = &scenario.system().services[at];
+    let (library, is_given) = (service.pool.library, |key| scenario.given(at).get(key).is_some());
+    let follows =
+        matches!(library.default_pool_size, DefaultPoolSize::Follows(key, _) if is_given(key.id()));
+    (!is_given("max_open") && !follows).then(|| {
+        let (key, name) = (qualified(service.name.as_deref(), "max_open"), library.names.max_open);
+        format!("{key}: give today's pool size ({name}), even if it is the library's default")
+    })
 }
 
-fn missing_proxy_pool(inputs: &Inputs, service: Option<&str>) -> Option<String> {
-    let is_proxied = inputs.get_for(service, "proxy").is_some_and(|proxy| proxy != "none");
-    (is_proxied && inputs.get_for(service, "proxy_pool").is_none()).then(|| {
-        format!(
-            "{}: give the proxy's server connections of today",
-            qualified(service, "proxy_pool")
-        )
-    })
+/// Services that each repeat one preset may mean one server, and would then each be given all of it.
+fn maybe_the_same(inputs: &Inputs, database: &Database, all: &[Database]) -> Option<String> {
+    let bare_preset = |database: &Database| {
+        let own = |key| inputs.get(&qualified(Some(database.name.as_deref()?), key));
+        own("database").filter(|_| own("db_name").or(own("read_replicas")).is_none())
+    };
+    let preset = bare_preset(database)?;
+    let twin = all
+        .iter()
+        .find(|other| other.name != database.name && bare_preset(other) == Some(preset))?;
+    Some(format!(
+        "{}: {} has the same preset; give it once if they share a server, or else give each a db_name",
+        qualified(database.name.as_deref(), "database"),
+        twin.name.as_deref()?,
+    ))
 }

@@ -29,11 +29,6 @@ impl Inputs {
         self.iter().find(|(other, _)| *other == key).map(|(_, value)| value)
     }
 
-    /// What a service has for a key: its own text, or else the text given for all services.
-    pub fn get_for(&self, service: Option<&str>, key: &str) -> Option<&str> {
-        self.get(&qualified(service, key)).or_else(|| self.get(key))
-    }
-
     /// Replaces a key's text. Blank text removes the key.
     pub fn set(&mut self, key: &str, value: &str) {
         let position =

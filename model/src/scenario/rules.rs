@@ -1,61 +1,115 @@
 //! Rules that span fields.
 
-use super::{Platform, PoolClose, Portion, Service, Shape};
-use crate::words::{count, duration, duration_input};
+use super::fields::Values;
+use super::lower::CPU_TIME_SLACK;
+use super::scopes::{OWN_DATABASE_KEYS, Scopes};
+use super::{Field, FieldError, Group, Inputs, Shape, qualified, unqualified};
+use crate::base::words::{count, duration, duration_input};
+use crate::system::{PoolClose, Portion};
 
 /// Past this ratio of p99 to median, nearly all the load lies in holds too rare to sample.
 const MAX_TAIL_RATIO: f64 = 10_000.0;
 
-/// CPU time and hold time are measured apart, so work that is all CPU can read a little over.
-const CPU_TIME_SLACK: f64 = 1.1;
+pub(super) struct BrokenRule {
+    /// The key to blame comes first, and then those that it is judged against.
+    pub keys: &'static [&'static str],
+    pub message: String,
+}
 
-/// Each broken rule, as the key to blame and what it should be.
-pub(super) fn broken(service: &Service) -> Vec<(&'static str, String)> {
-    let Service { latency_p50, latency_p99, burst_length, .. } = *service;
+pub(super) fn broken(values: &Values) -> Vec<BrokenRule> {
+    let Values { latency_p50, latency_p99, burst_length, replicas, .. } = *values;
     let mut broken = Vec::new();
-    let mut require = |holds: bool, key, message: &dyn Fn() -> String| {
+    let mut require = |holds: bool, keys, message: &dyn Fn() -> String| {
         if !holds {
-            broken.push((key, message()));
+            broken.push(BrokenRule { keys, message: message() });
         }
     };
-    require(service.max_replicas >= service.replicas, "max_replicas", &|| {
-        format!("expected at least replicas, which is {}", service.replicas)
+    require(values.max_replicas >= replicas, &["max_replicas", "replicas"], &|| {
+        format!("expected at least replicas, which is {replicas}")
+    });
+    require(values.imbalance <= replicas.into(), &["imbalance", "replicas"], &|| {
+        format!(
+            "expected at most replicas, which is {replicas}: one replica then has all the traffic"
+        )
     });
     let tail_is_sane = (latency_p50..=latency_p50 * MAX_TAIL_RATIO).contains(&latency_p99);
-    require(tail_is_sane, "latency_p99", &|| {
+    require(tail_is_sane, &["latency_p99", "latency_p50"], &|| {
         let (median, most) = (duration_input(latency_p50), count(MAX_TAIL_RATIO as u32));
         format!("expected from latency_p50, which is {median}, to {most} times that")
     });
-    require(service.slow_share == 0.0 || service.slow_time.is_some(), "slow_time", &|| {
-        "expected how long the slow holders hold, because slow_share is given".to_owned()
-    });
-    let mean_hold = service.holds().mean();
-    let cpu_fits = service.db_cpu_time.is_none_or(|cpu| cpu <= mean_hold * CPU_TIME_SLACK);
-    require(cpu_fits || !tail_is_sane, "db_cpu_time", &|| {
+    require(
+        values.slow_share == 0.0 || values.slow_time.is_some(),
+        &["slow_time", "slow_share"],
+        &|| "expected how long the slow holders hold, because slow_share is given".to_owned(),
+    );
+    let mean_hold = values.holds().mean();
+    let cpu_fits = values.db_cpu_time.is_none_or(|cpu| cpu <= mean_hold * CPU_TIME_SLACK);
+    require(cpu_fits || !tail_is_sane, &["db_cpu_time", "latency_p50", "latency_p99"], &|| {
         format!(
             "expected at most the mean hold time, which latency_p50 and latency_p99 put at {}",
             duration(mean_hold)
         )
     });
-    let bursts_overlap = service.shape == Shape::Bursts && service.burst_every < burst_length;
-    require(!bursts_overlap, "burst_every", &|| {
+    let bursts_overlap = values.shape == Shape::Bursts && values.burst_every < burst_length;
+    require(!bursts_overlap, &["burst_every", "burst_length"], &|| {
         format!("expected at least burst_length, which is {}", duration_input(burst_length))
     });
-    require(service.shape != Shape::Custom || service.traffic.is_some(), "traffic", &|| {
-        "expected request rates separated by commas, because shape is custom".to_owned()
-    });
-    let is_zero = |portion| matches!(portion, Some(Portion::Count(0) | Portion::Percent(0)));
     require(
-        !(is_zero(service.max_surge) && is_zero(service.max_unavailable)),
-        "max_surge",
+        values.shape != Shape::Custom || values.traffic.is_some(),
+        &["traffic", "shape"],
+        &|| "expected request rates separated by commas, because shape is custom".to_owned(),
+    );
+    let is_zero = |portion| matches!(portion, Some(Portion::Count(0) | Portion::Percent(0)));
+    let cannot_start = is_zero(values.max_surge) && is_zero(values.max_unavailable);
+    require(!cannot_start, &["max_surge", "max_unavailable"], &|| {
+        "expected more than 0, because max_unavailable is 0 and the rollout could not start"
+            .to_owned()
+    });
+    let each_request = values.pool_close == PoolClose::EachRequest;
+    require(
+        !each_request || values.platform.of_servers().is_none(),
+        &["pool_close", "platform"],
         &|| {
-            "expected more than 0, because max_unavailable is 0 and the rollout could not start"
+            "expected after-drain, on-signal or never; each-request needs platform=lambda"
                 .to_owned()
         },
     );
-    let each_request = service.pool_close == PoolClose::EachRequest;
-    require(!each_request || service.platform == Platform::Lambda, "pool_close", &|| {
-        "expected after-drain, on-signal or never; each-request needs platform=lambda".to_owned()
-    });
     broken
+}
+
+/// Keys that point at another service or database, where they point nowhere.
+pub(super) fn misplaced(inputs: &Inputs) -> Vec<FieldError> {
+    let names = inputs.service_names();
+    let fault = |key: &str, text: &str| {
+        let (service, key) = unqualified(key);
+        if key == "pool_of" {
+            let is_service = |name: &&str| inputs.get(&qualified(Some(name), key)).is_none();
+            let services: Vec<_> = names.iter().copied().filter(is_service).collect();
+            return (service.is_none() || !services.contains(&text)).then(|| match services[..] {
+                [] => {
+                    "expected under a prefix, with another prefix as its value: reader.pool_of=web"
+                        .to_owned()
+                }
+                _ => format!(
+                    "expected under a prefix, with one of {} as its value",
+                    services.join(", ")
+                ),
+            });
+        }
+        Field::find(key).filter(|field| field.group == Group::Database && key != "db_name")?;
+        match Scopes::of(inputs, Some(service?)).database {
+            describer if describer == service => None,
+            Some(describer) => {
+                Some(format!("{describer} already describes this database, so give {key} there"))
+            }
+            None => Some(format!(
+                "all services share the database, so give {key} once, outside them; or put this pool on another with one of {}",
+                OWN_DATABASE_KEYS.join(", ")
+            )),
+        }
+    };
+    inputs
+        .iter()
+        .filter_map(|(key, text)| Some(FieldError::new(key, text, fault(key, text)?)))
+        .collect()
 }

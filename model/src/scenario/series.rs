@@ -1,7 +1,7 @@
 //! A series of rates, in which a comma may separate two rates or mark the thousands of one.
 
 use super::MAX_RPS;
-use crate::numeral;
+use crate::base::numeral;
 
 pub(super) enum Refusal {
     NotRates,

@@ -3,7 +3,7 @@
 
 use super::aliases::squashed;
 use super::{Field, Inputs, MAX_RPS, Unset, VERSION, qualified, unqualified};
-use crate::words::significant;
+use crate::base::words::significant;
 
 /// One pool's requests a second, in place of `rps`, which then follows the replicas and processes.
 pub const POOL_RATE: &str = "rps_per_pool";

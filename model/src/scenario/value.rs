@@ -1,8 +1,11 @@
 //! The kinds of value that a field can hold, and how each is read and written.
 
-use super::series;
-use crate::words::{count, duration_input};
-use crate::{Seconds, numeral, span};
+use super::choices::*;
+use super::{accepted_names, is_service_name, series};
+use crate::base::words::{count, duration_input};
+use crate::base::{Choice, Seconds, numeral, span};
+use crate::library::{Engine, HikariVersion, HttpServer};
+use crate::system::{PoolClose, Portion, ProxyMode, SpringBoot};
 
 /// The most points in a `custom` traffic shape: five-minute steps for a day.
 pub const MAX_TRAFFIC_POINTS: usize = 288;
@@ -22,25 +25,8 @@ pub enum Kind {
     Choice(fn() -> Vec<Choice>),
     /// Request rates at equal steps.
     Rates,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Choice {
-    pub id: &'static str,
-    pub label: &'static str,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Portion {
-    Count(u32),
-    Percent(u32),
-}
-
-impl Portion {
-    /// The least whole percentage of a fleet that, rounded down as on ECS, allows so many tasks.
-    pub(crate) fn least_percent(tasks: u32, fleet: u32) -> u32 {
-        (100 * tasks).div_ceil(fleet)
-    }
+    /// Of a service or a database.
+    Name,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -50,6 +36,7 @@ pub(super) enum Value {
     Portion(Portion),
     Choice(&'static str),
     Rates(Vec<f64>),
+    Name(String),
 }
 
 /// More choices than this are not listed in an error.
@@ -79,6 +66,7 @@ impl Kind {
                     all => format!("one of {all} presets, such as {}", ids[..3].join(", ")),
                 }
             }
+            Kind::Name => format!("a name of {}", accepted_names()),
             Kind::Rates => format!(
                 "up to {MAX_TRAFFIC_POINTS} request rates from 0 to {}, separated by commas, not all 0",
                 count(MAX_RPS as u64)
@@ -107,6 +95,7 @@ impl Kind {
                 .into_iter()
                 .find(|choice| choice.id == text)
                 .map(|choice| Value::Choice(choice.id)),
+            Kind::Name => is_service_name(text).then(|| Value::Name(text.to_owned())),
             Kind::Rates => series::parse(text)
                 .ok()
                 .filter(|rates| rates.len() <= MAX_TRAFFIC_POINTS)
@@ -118,7 +107,7 @@ impl Kind {
     /// Why text was refused, if that is because it can be read in two ways.
     pub(super) fn ambiguity(self, text: &str) -> Option<String> {
         match self {
-            Kind::Choice(_) => None,
+            Kind::Choice(_) | Kind::Name => None,
             Kind::Rates => matches!(series::parse(text), Err(series::Refusal::Ambiguous)).then(|| {
                 "a comma or space here can separate two rates or be part of one; write each rate \
                  in plain digits, as in 1200, 1500"
@@ -146,16 +135,8 @@ impl Value {
             Value::Duration(span) => duration_input(*span),
             Value::Portion(portion) => portion.to_string(),
             Value::Choice(id) => (*id).to_owned(),
+            Value::Name(name) => name.clone(),
             Value::Rates(rates) => rates.iter().map(f64::to_string).collect::<Vec<_>>().join(","),
-        }
-    }
-}
-
-impl std::fmt::Display for Portion {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Portion::Count(count) => write!(f, "{count}"),
-            Portion::Percent(percent) => write!(f, "{percent}%"),
         }
     }
 }
@@ -189,7 +170,19 @@ from_value! {
     f64: Value::Number(number) | Value::Duration(number) => Some(number);
     Portion: Value::Portion(portion) => Some(portion);
     Vec<f64>: Value::Rates(rates) => Some(rates);
+    String: Value::Name(name) => Some(name);
+    Shape: Value::Choice(id) => Self::from_id(id);
+    Platform: Value::Choice(id) => Self::from_id(id);
+    ProxyChoice: Value::Choice(id) => Self::from_id(id);
+    Statements: Value::Choice(id) => Self::from_id(id);
+    YesOrNo: Value::Choice(id) => Self::from_id(id);
+    Engine: Value::Choice(id) => Self::from_id(id);
+    HttpServer: Value::Choice(id) => Self::from_id(id);
+    HikariVersion: Value::Choice(id) => Self::from_id(id);
+    PoolClose: Value::Choice(id) => Self::from_id(id);
+    SpringBoot: Value::Choice(id) => Self::from_id(id);
+    ProxyMode: Value::Choice(id) => Self::from_id(id);
     &'static crate::library::Library: Value::Choice(id) => crate::library::find(id);
-    &'static crate::presets::Database: Value::Choice(id) => crate::presets::database(id);
-    &'static crate::presets::Hop: Value::Choice(id) => crate::presets::hop(id);
+    &'static crate::system::presets::DatabasePreset: Value::Choice(id) => crate::system::presets::database(id);
+    &'static crate::system::presets::Hop: Value::Choice(id) => crate::system::presets::hop(id);
 }

@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable;
 
-use crate::Seconds;
+use crate::base::Seconds;
 
 /// A tournament: each node holds the earlier of the two below it. Unlike in a heap, the path of a
 /// change does not depend on the times, so there is no branch to mispredict.

@@ -3,17 +3,18 @@
 use std::rc::Rc;
 
 /// What the fleet's pools share.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Congestion {
     pub pools: f64,
     pub processor: Option<Rc<Processor>>,
-    /// The most borrows that a proxy lets through at once.
+    /// The most acquires that a proxy lets through at once.
     pub proxy_servers: Option<f64>,
 }
 
-/// Cores shared equally by the borrows that want one. The rest of a hold needs no core.
+/// Cores shared equally by the acquires that want one. The rest of a hold needs no core.
 ///
 /// This is the finite-source queue, whose result does not depend on the holds' distribution.
+#[derive(PartialEq)]
 pub struct Processor {
     cores: f64,
     cpu_share: f64,
@@ -39,7 +40,7 @@ impl Processor {
         Self { cores, cpu_share, speeds, stride }
     }
 
-    /// The fewest borrows in flight that keep the cores busy.
+    /// The fewest acquires in flight that keep the cores busy.
     pub fn enough_in_flight(&self) -> f64 {
         let busy = |in_flight: f64| in_flight * self.cpu_share * self.speed(in_flight);
         let points = (0..self.speeds.len()).map(|point| 1.0 + point as f64 * self.stride);
@@ -88,8 +89,8 @@ impl Congestion {
     ///
     /// The other pools' holds come and go like a birth-death chain. A pool with many in flight is
     /// evidence that the others have many too, which is what makes congestion hit all at once.
-    pub(super) fn speed_while_holding(&self, own: f64, cap: f64, load: f64) -> f64 {
-        let (others_load, most) = (load * (self.pools - 1.0), cap * (self.pools - 1.0));
+    pub(super) fn speed_while_holding(&self, own: f64, size: f64, load: f64) -> f64 {
+        let (others_load, most) = (load * (self.pools - 1.0), size * (self.pools - 1.0));
         if most == 0.0 {
             return self.speed(own);
         }
@@ -103,7 +104,7 @@ impl Congestion {
                 _ => above = middle,
             }
         }
-        // Borrows that queue for the other pools keep those full, so that state lasts much longer.
+        // Acquires that queue for the other pools keep those full, so that state lasts much longer.
         let backed_up = 1.0 / (1.0 - growth(most)).max(1e-9);
         let stay = |others: f64| if others == most { backed_up } else { 1.0 };
         let (mut total, mut speed) =
@@ -128,12 +129,12 @@ impl Congestion {
     }
 
     /// The speed at which a pool's holds balance its load.
-    pub(super) fn typical_speed(&self, cap: f64, load: f64) -> f64 {
-        if load >= cap * self.speed_when_all_hold(cap) {
-            return self.speed_when_all_hold(cap);
+    pub(super) fn typical_speed(&self, size: f64, load: f64) -> f64 {
+        if load >= size * self.speed_when_all_hold(size) {
+            return self.speed_when_all_hold(size);
         }
-        let speed_at = |own: f64| self.speed_while_holding((own + 1.0).min(cap), cap, load);
-        let (mut low, mut high) = (load, cap);
+        let speed_at = |own: f64| self.speed_while_holding((own + 1.0).min(size), size, load);
+        let (mut low, mut high) = (load, size);
         for _ in 0..16 {
             let middle = (low * high).sqrt();
             if middle * speed_at(middle) >= load { high = middle } else { low = middle }

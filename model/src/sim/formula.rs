@@ -4,20 +4,20 @@ use std::f64::consts::FRAC_PI_2;
 
 use super::waits::Waits;
 use super::workload::Workload;
-use crate::Seconds;
-use crate::library::WaiterOrder;
-use crate::maths::inverse_erlang_b;
+use crate::base::Seconds;
+use crate::base::maths::inverse_erlang_b;
+use crate::pool::WaiterOrder;
 
 /// A warm pool under steady traffic.
 ///
 /// This is Erlang C, extended to a fixed timeout (M/M/c+D). Variable holds scale the waits by
-/// Allen and Cunneen's factor, and borrows that come together count by Hayward's rule. It is exact
+/// Allen and Cunneen's factor, and acquires that come together count by Hayward's rule. It is exact
 /// for exponential holds in arrival order, and errs towards longer waits for heavy tails.
 pub struct SteadyQueue {
     order: WaiterOrder,
     timeout: Option<Seconds>,
     load: f64,
-    cap: f64,
+    size: f64,
     hold: Seconds,
     at_once: f64,
     /// How fast the chance of a longer wait decays; negative in overload.
@@ -31,38 +31,38 @@ impl SteadyQueue {
     pub fn new(
         workload: &Workload,
         rate: f64,
-        cap: u32,
+        size: u32,
         order: WaiterOrder,
         timeout: Option<Seconds>,
     ) -> Self {
-        let hold = workload.stretched_hold(rate, cap);
-        let (cap, load) = (f64::from(cap), rate * workload.borrows_per_request() * hold);
-        let at_once = workload.borrows_at_once();
-        let spare = if (cap - load).abs() < 1e-6 { -1e-6 } else { cap - load };
+        let hold = workload.stretched_hold(rate, size);
+        let (size, load) = (f64::from(size), rate * workload.acquires_per_request() * hold);
+        let at_once = workload.acquires_at_once();
+        let spare = if (size - load).abs() < 1e-6 { -1e-6 } else { size - load };
         let clump = workload.clumping();
         Self {
             order,
             timeout,
             load,
-            cap,
+            size,
             hold,
             at_once,
             decay: 2.0 * spare / (hold * (at_once + workload.holds.variability())),
-            unwaited: inverse_erlang_b(cap / clump, load / clump) - 1.0,
-            waiting: cap / spare,
+            unwaited: inverse_erlang_b(size / clump, load / clump) - 1.0,
+            waiting: size / spare,
         }
     }
 
     pub fn waits(&self) -> Waits {
         if self.decay < 0.0 && self.timeout.is_none() {
-            return Waits::unbounded((1.0 - self.cap / self.load).max(0.0));
+            return Waits::unbounded((1.0 - self.size / self.load).max(0.0));
         }
         Waits::from_tail(&self.tail(), self.timeout)
     }
 
-    /// The share of borrows that wait longer than a given time.
+    /// The share of acquires that wait longer than a given time.
     pub fn tail(&self) -> impl Fn(Seconds) -> f64 {
-        let Self { decay, cap, .. } = *self;
+        let Self { decay, size, .. } = *self;
         let timeout = self.timeout.unwrap_or(f64::INFINITY);
         // Keeps the exponentials from overflowing in overload.
         let shift = (-decay * timeout).max(0.0);
@@ -74,7 +74,7 @@ impl SteadyQueue {
         let (waiting, timed_out) = (beyond(0.0) / total, giving_up / total);
         // Served at random, a waiter has the same chance at every moment of a standing queue.
         let standing_wait = timeout / -libm::log(timed_out.clamp(1e-3, 1.0 - 1e-12));
-        let own_batch = (self.at_once - cap) * self.hold / cap;
+        let own_batch = (self.at_once - size) * self.hold / size;
         move |wait| {
             let behind_others = match self.order {
                 WaiterOrder::FirstCome => beyond(wait) / total,
@@ -83,7 +83,7 @@ impl SteadyQueue {
                     waiting * random_order_tail(wait * decay.max(1.0 / standing_wait))
                 }
             };
-            let behind_own = (1.0 - cap / self.at_once) * (1.0 - wait / own_batch);
+            let behind_own = (1.0 - size / self.at_once) * (1.0 - wait / own_batch);
             if wait < own_batch { behind_others.max(behind_own) } else { behind_others }
         }
     }
@@ -95,17 +95,17 @@ fn random_order_tail(wait: f64) -> f64 {
     libm::exp(-z) * (1.0 + FRAC_PI_2 * z).sqrt()
 }
 
-/// The waits during a long burst that asks for more than the cap can carry, as a fluid backlog.
+/// The waits during a long burst that asks for more than the pool size can carry, as a fluid backlog.
 pub fn overrun(
     workload: &Workload,
     length: Seconds,
-    cap: u32,
+    size: u32,
     order: WaiterOrder,
     timeout: Option<Seconds>,
 ) -> Waits {
     const STEPS: usize = 16;
-    let served_per_s = workload.capacity(cap) / workload.holds.mean();
-    let asked_per_s = workload.peak_rate() * workload.borrows_per_request();
+    let served_per_s = workload.capacity(size) / workload.holds.mean();
+    let asked_per_s = workload.peak_rate() * workload.acquires_per_request();
     let excess = (asked_per_s / served_per_s - 1.0).max(0.0);
     let standing_wait = match (timeout, order) {
         (None, _) => f64::INFINITY,

@@ -1,33 +1,45 @@
-//! One pool under load: how long borrows wait.
+//! Pools under load.
 //!
-//! [`queueing`] answers for a warm pool with no dials or timers, which is what sizing needs.
-//! [`life_cycle`] answers for a pool as its library really runs it.
+//! A `pool::Pool` is a state machine with no clock. A `world::World` steps any number of them through
+//! time, with their callers, a proxy, the database and a fault. Three kinds of question use it:
+//!
+//! - [`queueing`]: the waits in a warm pool at the traffic's peak, which is what sizing needs. Where
+//!   acquires are independent, a replay without events answers several times sooner.
+//! - [`life_cycle`]: the waits in a pool as its library really runs it, on an ordinary day.
+//! - [`Drill`]: a whole fleet through a fault.
 
 mod agenda;
 mod congestion;
-mod cycle;
-mod engine;
+mod drill;
+mod effort;
 mod formula;
-mod life;
 mod life_cycle;
+mod metrics;
 mod pool;
 mod queueing;
 mod random;
+mod recorder;
 mod replay;
+mod run;
+mod schedule;
+mod slab;
 mod tally;
-mod tandem;
 mod waits;
 mod workload;
+mod world;
 
 #[cfg(test)]
 mod tests;
 
 pub use congestion::{Congestion, Processor};
-pub use life::{Life, Moment};
+pub use drill::{Drill, DrillOutcome, DrillSecond, RECOVERY_HORIZON};
+pub use effort::Effort;
 pub use life_cycle::{first_minutes, life_cycle};
-pub use pool::Pool;
-pub use queueing::{MAX_CAP, queueing, smallest_cap};
+pub use metrics::{Moment, PoolMetrics};
+pub use pool::PoolConfig;
+pub use queueing::{MAX_POOL_SIZE, queueing, share_beyond_by_formula};
+pub use run::{ProxiedFleet, ProxiedWaits};
 pub use tally::Until;
-pub use tandem::{Tandem, TandemWaits};
-pub use waits::Waits;
-pub use workload::{Burst, Effort, Workload};
+pub use waits::{TAIL, Waits};
+pub use workload::{SharedLimit, Workload};
+pub use world::{Cores, Fault, FaultKind};

@@ -3,7 +3,7 @@
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
-use crate::holds::Holds;
+use crate::base::holds::Holds;
 
 #[derive(Clone, Copy)]
 pub enum Source {
@@ -13,6 +13,10 @@ pub enum Source {
     Order,
     /// Jitter and the reaper's phase.
     Timers,
+    /// Which pool a request goes to.
+    Balancer,
+    /// Pauses before retries.
+    Backoff,
 }
 
 #[derive(Clone)]
@@ -21,6 +25,11 @@ pub struct Stream(Xoshiro256PlusPlus);
 impl Stream {
     pub fn new(source: Source) -> Self {
         Self(Xoshiro256PlusPlus::seed_from_u64(source as u64))
+    }
+
+    /// For one of several pools, each of which needs luck of its own.
+    pub fn of_pool(source: Source, pool: u32) -> Self {
+        Self(Xoshiro256PlusPlus::seed_from_u64(source as u64 + (u64::from(pool) << 8)))
     }
 
     /// From 0 up to 1.

@@ -1,26 +1,28 @@
-//! The fast way through a warm pool whose borrows do not depend on each other.
+//! The fast way through a warm pool whose acquires do not depend on each other.
 //!
-//! Each borrow starts when it has arrived and the earliest connection is free, so no event queue
+//! Each acquire starts when it has arrived and the earliest connection is free, so no event queue
 //! is needed. The waiters' order decides only who is served at each of those moments. The draws
-//! are made once and replayed for every cap.
+//! are made once and replayed for every pool size.
 
 use std::collections::VecDeque;
 
 use super::agenda::Agenda;
-use super::cycle::{Arrivals, Cycle};
 use super::random::{Source, Stream};
+use super::schedule::{ArrivalSchedule, Arrivals};
 use super::tally::{Tally, Until};
 use super::waits::Waits;
 use super::workload::Workload;
-use crate::Seconds;
-use crate::library::WaiterOrder;
-use crate::maths::{earlier, later};
+use crate::base::Seconds;
+use crate::base::maths::{earlier, later};
+use crate::pool::WaiterOrder;
 
-/// Borrows drawn at a time, few enough to stay in the processor's cache.
+/// The replay is this much cheaper per acquire than the world, so it may take that many more.
+pub const REPLAY_SAVING: f64 = 3.0;
+/// Acquires drawn at a time, few enough to stay in the processor's cache.
 const BLOCK: usize = 1024;
 
 #[derive(Clone, Copy)]
-struct Borrow {
+struct Acquire {
     arrival: Seconds,
     hold: Seconds,
 }
@@ -44,20 +46,22 @@ struct Candidate {
 
 pub struct Replay<'a> {
     pub workload: &'a Workload,
-    pub cycle: &'a Cycle,
+    pub schedule: &'a ArrivalSchedule,
     pub order: WaiterOrder,
     pub until: Until,
     pub budget: f64,
 }
 
 impl Replay<'_> {
-    /// Runs each cap, given with its memory in borrows. Every cap must be able to carry the load.
-    pub fn run(&self, caps: &[(u32, f64)]) -> Vec<Waits> {
-        let mut candidates: Vec<_> =
-            caps.iter().map(|(cap, memory)| Candidate::new(*cap, self.until, *memory)).collect();
-        let longest_memory = caps.iter().map(|(_, memory)| *memory).fold(0.0, f64::max);
-        let span = self.cycle.batch_span(self.workload, longest_memory);
-        let mut arrivals = Arrivals::new(self.cycle, self.workload);
+    /// Runs each pool size, given with its settling time in acquires. Every pool size must be able to carry the load.
+    pub fn run(&self, sizes: &[(u32, f64)]) -> Vec<Waits> {
+        let mut candidates: Vec<_> = sizes
+            .iter()
+            .map(|(size, settling)| Candidate::new(*size, self.until, *settling))
+            .collect();
+        let longest_settling = sizes.iter().map(|(_, settling)| *settling).fold(0.0, f64::max);
+        let span = self.schedule.batch_span(self.workload, longest_settling);
+        let mut arrivals = Arrivals::new(self.schedule, self.workload);
         let mut holds = Stream::new(Source::Holds);
         let (mut block, mut waits) = (Vec::new(), Vec::new());
         let (mut spans, mut spent) = (0_u32, 0.0);
@@ -65,7 +69,7 @@ impl Replay<'_> {
             spans += 1;
             let span_end = f64::from(spans) * span;
             while arrivals.time < span_end {
-                let counted = self.cycle.slices[arrivals.slice].counted;
+                let counted = self.schedule.slices[arrivals.slice].counted;
                 self.draw_block(&mut arrivals, &mut holds, span_end, &mut block);
                 spent += block.len() as f64;
                 for candidate in candidates.iter_mut().filter(|candidate| !candidate.is_done) {
@@ -84,23 +88,24 @@ impl Replay<'_> {
                 }
             }
         }
+        self.workload.effort.spend(spent * candidates.len() as f64 / REPLAY_SAVING);
         candidates.iter().map(|candidate| candidate.tally.waits()).collect()
     }
 
-    /// Draws the next borrows of one slice.
+    /// Draws the next acquires of one slice.
     fn draw_block(
         &self,
         arrivals: &mut Arrivals,
         holds: &mut Stream,
         end: Seconds,
-        block: &mut Vec<Borrow>,
+        block: &mut Vec<Acquire>,
     ) {
         let slice = arrivals.slice;
         let sampler = self.workload.hold_sampler();
         block.clear();
         while arrivals.time < end && arrivals.slice == slice && block.len() < BLOCK {
             for _ in 0..self.workload.fanout {
-                block.push(Borrow { arrival: arrivals.time, hold: sampler.draw(holds) });
+                block.push(Acquire { arrival: arrivals.time, hold: sampler.draw(holds) });
             }
             arrivals.advance();
         }
@@ -108,10 +113,10 @@ impl Replay<'_> {
 }
 
 impl Candidate {
-    fn new(cap: u32, until: Until, memory: f64) -> Self {
+    fn new(size: u32, until: Until, settling: f64) -> Self {
         Self {
-            free_times: FreeTimes::new(cap as usize),
-            tally: Tally::new(until, memory),
+            free_times: FreeTimes::new(size as usize),
+            tally: Tally::new(until, settling),
             is_done: false,
             waiters: Vec::new(),
             starts: VecDeque::new(),
@@ -120,7 +125,7 @@ impl Candidate {
     }
 
     fn record_in_turn(&mut self, waits: &mut [Seconds]) {
-        // Most borrows do not wait; dropping them without a branch spares the histogram.
+        // Most acquires do not wait; dropping them without a branch spares the histogram.
         let mut kept = 0;
         for index in 0..waits.len() {
             waits[kept] = waits[index];
@@ -130,12 +135,12 @@ impl Candidate {
         self.tally.record_all(&waits[..kept]);
     }
 
-    fn record_shuffled(&mut self, block: &[Borrow], waits: &[Seconds], counted: bool) {
+    fn record_shuffled(&mut self, block: &[Acquire], waits: &[Seconds], counted: bool) {
         let mut unwaited = block.len() as u32;
-        for (borrow, wait) in block.iter().zip(waits).filter(|(_, wait)| **wait > 0.0) {
-            self.serve_waiters_until(borrow.arrival);
-            self.waiters.push((borrow.arrival, counted));
-            self.starts.push_back(borrow.arrival + wait);
+        for (acquire, wait) in block.iter().zip(waits).filter(|(_, wait)| **wait > 0.0) {
+            self.serve_waiters_until(acquire.arrival);
+            self.waiters.push((acquire.arrival, counted));
+            self.starts.push_back(acquire.arrival + wait);
             unwaited -= 1;
         }
         self.serve_waiters_until(block[block.len() - 1].arrival);
@@ -156,17 +161,17 @@ impl Candidate {
 impl FreeTimes {
     const LARGEST_SORTED: usize = 64;
 
-    fn new(cap: usize) -> Self {
-        if cap > Self::LARGEST_SORTED {
-            return Self::Many(Agenda::filled(cap as u32, 0.0));
+    fn new(size: usize) -> Self {
+        if size > Self::LARGEST_SORTED {
+            return Self::Many(Agenda::filled(size as u32, 0.0));
         }
-        let mut times = vec![0.0; cap];
-        times.resize(cap.next_multiple_of(if cap <= 16 { 4 } else { 16 }), f64::INFINITY);
+        let mut times = vec![0.0; size];
+        times.resize(size.next_multiple_of(if size <= 16 { 4 } else { 16 }), f64::INFINITY);
         Self::Sorted(times)
     }
 
-    /// Gives each borrow the earliest free connection, and notes its wait.
-    fn serve(&mut self, block: &[Borrow], waits: &mut Vec<Seconds>) {
+    /// Gives each acquire the earliest free connection, and notes its wait.
+    fn serve(&mut self, block: &[Acquire], waits: &mut Vec<Seconds>) {
         waits.resize(block.len(), 0.0);
         match self {
             Self::Sorted(times) => match times.len() {
@@ -179,22 +184,22 @@ impl FreeTimes {
                 _ => serve_sorted::<{ Self::LARGEST_SORTED }>(times, block, waits),
             },
             Self::Many(times) => {
-                for (borrow, wait) in block.iter().zip(waits) {
-                    let start = later(borrow.arrival, times.first_time());
-                    times.set(times.first_slot(), start + borrow.hold);
-                    *wait = start - borrow.arrival;
+                for (acquire, wait) in block.iter().zip(waits) {
+                    let start = later(acquire.arrival, times.first_time());
+                    times.set(times.first_slot(), start + acquire.hold);
+                    *wait = start - acquire.arrival;
                 }
             }
         }
     }
 }
 
-fn serve_sorted<const N: usize>(stored: &mut [Seconds], block: &[Borrow], waits: &mut [Seconds]) {
+fn serve_sorted<const N: usize>(stored: &mut [Seconds], block: &[Acquire], waits: &mut [Seconds]) {
     let mut times: [Seconds; N] = std::array::from_fn(|index| stored[index]);
-    for (borrow, wait) in block.iter().zip(waits) {
-        let start = later(borrow.arrival, times[0]);
-        let end = start + borrow.hold;
-        *wait = start - borrow.arrival;
+    for (acquire, wait) in block.iter().zip(waits) {
+        let start = later(acquire.arrival, times[0]);
+        let end = start + acquire.hold;
+        *wait = start - acquire.arrival;
         // Drops the first time and inserts `end` in order, with no branch to mispredict.
         for index in 0..N - 1 {
             times[index] = earlier(times[index + 1], later(times[index], end));

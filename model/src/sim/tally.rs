@@ -1,14 +1,14 @@
 //! Counts waits in batches, whose spread shows when there have been enough.
 
 use super::waits::{BINS, INTERVAL, TAIL, Waits, bin};
-use crate::Seconds;
+use crate::base::Seconds;
 
 /// When a run may stop, short of spending its budget.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Until {
     /// The p99 is known to within this share of itself, or within this time.
     P99Within(f64, Seconds),
-    /// The same, or after two batches if under this last share of borrows waited at all.
+    /// The same, or after two batches if under this last share of acquires waited at all.
     P99WithinOrRare(f64, Seconds, f64),
     /// It is clear whether the p99 meets this target.
     Decided(Seconds),
@@ -64,7 +64,7 @@ impl Batch {
 }
 
 impl Tally {
-    pub fn new(until: Until, memory: f64) -> Self {
+    pub fn new(until: Until, settling: f64) -> Self {
         Self {
             current: Batch::new(),
             closed: Vec::new(),
@@ -72,7 +72,7 @@ impl Tally {
             spans_per_batch: 1,
             longest: 0.0,
             until,
-            cluster: memory / 2.0,
+            cluster: settling / 2.0,
         }
     }
 
@@ -152,7 +152,7 @@ impl Tally {
             Until::Decided(target) => {
                 let (share, error) = self.share_from(bin(target) + 1, 1.0);
                 let error = libm::hypot(error, unseen);
-                // Wrongly refusing a cap costs one connection, so that takes less evidence than accepting it.
+                // Wrongly refusing a pool size costs one connection, so that takes less evidence than accepting it.
                 !(-3.0 * error..=1.5 * error).contains(&(share - TAIL)) || error < NEAR_ENOUGH
             }
             Until::P99Within(tolerance, resolution)
@@ -168,13 +168,13 @@ impl Tally {
     }
 
     /// The share of waits in a bin or beyond, and the standard error of `at_most` that much of it.
-    /// The limit matters where many waits are equal, as those of dials and timeouts are.
+    /// The limit matters where many waits are equal, as those of connects and timeouts are.
     fn share_from(&self, bin: usize, at_most: f64) -> (f64, f64) {
         let (share, error) = self.ratio(&|batch| batch.count_from(bin));
         (share, if share > at_most { error * at_most / share } else { error })
     }
 
-    /// A sum per borrow, and its standard error by the method of batch means.
+    /// A sum per acquire, and its standard error by the method of batch means.
     fn ratio(&self, sum_of: &dyn Fn(&Batch) -> f64) -> (f64, f64) {
         let pairs: Vec<_> = self.closed.iter().map(|b| (sum_of(b), b.count_from(0))).collect();
         let samples = pairs.iter().map(|(_, count)| count).sum::<f64>().max(1.0);

@@ -2,21 +2,23 @@
 //!
 //! Tolerances are four standard errors, estimated from independent stretches of the same run.
 
-use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::cycle::Cycle;
-use super::engine::Run;
 use super::formula::SteadyQueue;
 use super::random::{Sampler, Source, Stream};
 use super::replay::Replay;
+use super::run::Run;
+use super::schedule::ArrivalSchedule;
 use super::*;
-use crate::holds::Holds;
-use crate::library::{self, WaiterOrder};
-use crate::plan::Settings;
+use crate::base::holds::Holds;
+use crate::base::maths::least_passing;
+use crate::library;
+use crate::pool::Settings;
+use crate::pool::WaiterOrder;
+use crate::system::Burst;
 use WaiterOrder::{FirstCome, Random};
 
-const BORROWS: f64 = 2_000_000.0;
+const ACQUIRES: f64 = 2_000_000.0;
 
 /// Holds with a mean of 1, drawn by `sampler`; formulas see only their variability.
 fn workload(load: f64, variability: f64, sampler: Sampler) -> Workload {
@@ -24,8 +26,8 @@ fn workload(load: f64, variability: f64, sampler: Sampler) -> Workload {
     let holds =
         Holds { median: libm::exp(-sigma * sigma / 2.0), sigma, slow_share: 0.0, slow_time: 0.0 };
     let mut workload = Workload::new(load, holds);
-    workload.effort = Effort(BORROWS);
-    workload.hold_sampler = Rc::new(OnceCell::from(sampler));
+    workload.effort = Effort::new(ACQUIRES);
+    workload.samplers.holds.get_or_init(|| sampler);
     workload
 }
 
@@ -53,29 +55,29 @@ fn hyperexponential(load: f64) -> Workload {
     workload(load, 4.0, Sampler::new(above))
 }
 
-fn engine(workload: &Workload, pool: &Pool) -> Life {
-    let cycle = &Cycle::steady(workload.rate);
+fn world(workload: &Workload, pool: &PoolConfig) -> PoolMetrics {
+    let schedule = &ArrivalSchedule::steady(workload.rate);
     Run {
         workload,
-        cycle,
+        schedule,
         pool,
         open_at_start: 0,
-        memory: 1000.0,
+        settling: 1000.0,
         until: Some(Until::Spent),
-        budget: workload.effort.0,
+        budget: workload.effort.acquires,
     }
     .simulate()
 }
 
-fn replay(workload: &Workload, cap: u32, order: WaiterOrder) -> Waits {
-    let cycle = &Cycle::steady(workload.rate);
-    Replay { workload, cycle, order, until: Until::Spent, budget: workload.effort.0 }
-        .run(&[(cap, 1000.0)])
+fn replay(workload: &Workload, size: u32, order: WaiterOrder) -> Waits {
+    let schedule = &ArrivalSchedule::steady(workload.rate);
+    Replay { workload, schedule, order, until: Until::Spent, budget: workload.effort.acquires }
+        .run(&[(size, 1000.0)])
         .remove(0)
 }
 
-fn both(workload: &Workload, cap: u32, order: WaiterOrder) -> [Waits; 2] {
-    [engine(workload, &Pool::warm(cap, order)).waits, replay(workload, cap, order)]
+fn both(workload: &Workload, size: u32, order: WaiterOrder) -> [Waits; 2] {
+    [world(workload, &PoolConfig::warm(size, order)).waits, replay(workload, size, order)]
 }
 
 #[track_caller]
@@ -109,14 +111,14 @@ fn assert_near(value: f64, expected: f64, tolerance: f64) {
 fn the_sampler_keeps_the_mean_and_the_tail() {
     let holds = Holds::new(0.02, 0.4).with_slow(0.001, 2.0);
     let (sampler, mut stream) = (Sampler::of_holds(holds), Stream::new(Source::Holds));
-    let draws: Vec<_> = (0..BORROWS as u32).map(|_| sampler.draw(&mut stream)).collect();
+    let draws: Vec<_> = (0..ACQUIRES as u32).map(|_| sampler.draw(&mut stream)).collect();
     assert_near(
-        draws.iter().sum::<f64>() / BORROWS,
+        draws.iter().sum::<f64>() / ACQUIRES,
         holds.mean(),
-        4.0 * (holds.variability() / BORROWS).sqrt(),
+        4.0 * (holds.variability() / ACQUIRES).sqrt(),
     );
     let beyond_p99 = draws.iter().filter(|hold| **hold > 0.4).count() as f64;
-    assert_near(beyond_p99, BORROWS * (0.001 + 0.999 * 0.01), 4.0 / beyond_p99.sqrt());
+    assert_near(beyond_p99, ACQUIRES * (0.001 + 0.999 * 0.01), 4.0 / beyond_p99.sqrt());
 }
 
 #[test]
@@ -127,9 +129,9 @@ fn the_formula_gives_erlang_c() {
         (950.0, 1000, 0.068_253_42),
         (9900.0, 10_000, 0.222_776_93),
     ];
-    for (load, cap, waiting) in cases {
+    for (load, size, waiting) in cases {
         assert_near(
-            SteadyQueue::new(&exponential(load), load, cap, FirstCome, None).tail()(0.0),
+            SteadyQueue::new(&exponential(load), load, size, FirstCome, None).tail()(0.0),
             waiting,
             1e-6,
         );
@@ -141,10 +143,10 @@ fn the_formula_gives_erlang_c() {
 
 #[test]
 fn exponential_holds_wait_as_erlang_c_says() {
-    for (load, cap) in [(0.5, 1), (10.0, 14), (72.0, 80)] {
-        let exact = SteadyQueue::new(&exponential(load), load, cap, FirstCome, None).waits();
-        let workload = Workload { effort: Effort(4.0 * BORROWS), ..exponential(load) };
-        for waits in both(&workload, cap, FirstCome) {
+    for (load, size) in [(0.5, 1), (10.0, 14), (72.0, 80)] {
+        let exact = SteadyQueue::new(&exponential(load), load, size, FirstCome, None).waits();
+        let workload = Workload { effort: Effort::new(4.0 * ACQUIRES), ..exponential(load) };
+        for waits in both(&workload, size, FirstCome) {
             assert_mean(&waits, exact.mean);
             assert_p99(&waits, &exact);
         }
@@ -162,9 +164,9 @@ fn constant_and_heavy_holds_give_the_exact_mean_in_either_order() {
         (hyperexponential(4.0), 5, 1.254_151_4),
         (hyperexponential(8.0), 10, 0.432_368_6),
     ];
-    for (workload, cap, exact) in cases {
+    for (workload, size, exact) in cases {
         for order in [FirstCome, Random] {
-            both(&workload, cap, order).iter().for_each(|waits| assert_mean(waits, exact));
+            both(&workload, size, order).iter().for_each(|waits| assert_mean(waits, exact));
         }
     }
 }
@@ -173,19 +175,19 @@ fn constant_and_heavy_holds_give_the_exact_mean_in_either_order() {
 fn the_replay_and_the_engine_agree_on_random_order_and_fanout() {
     let mut workload = Workload::new(30.0, Holds::new(0.03, 0.12));
     workload.fanout = 5;
-    let [engine, replay] = both(&workload, 10, Random);
-    assert_p99(&engine, &replay);
+    let [world, replay] = both(&workload, 10, Random);
+    assert_p99(&world, &replay);
     assert!(replay.p99() > 1.2 * self::replay(&workload, 10, FirstCome).p99());
 }
 
 #[test]
 fn a_timeout_of_nothing_loses_erlang_b() {
-    let pool = Pool { timeout: Some(0.0), ..Pool::warm(17, FirstCome) };
+    let pool = PoolConfig { acquire_timeout: Some(0.0), ..PoolConfig::warm(17, FirstCome) };
     // Losses come in runs of about two, which doubles the variance of their count.
     assert_near(
-        engine(&exponential(10.0), &pool).waits.timeout_share,
+        world(&exponential(10.0), &pool).waits.timeout_share,
         0.012_949,
-        4.0 * (4.0 / (0.013 * BORROWS)).sqrt(),
+        4.0 * (4.0 / (0.013 * ACQUIRES)).sqrt(),
     );
 }
 
@@ -193,46 +195,48 @@ fn a_timeout_of_nothing_loses_erlang_b() {
 fn a_fixed_timeout_gives_the_exact_mean_under_and_over_load() {
     for load in [9.0, 10.0, 12.0] {
         let exact = SteadyQueue::new(&exponential(load), load, 10, FirstCome, Some(2.0)).waits();
-        let waits =
-            engine(&exponential(load), &Pool { timeout: Some(2.0), ..Pool::warm(10, FirstCome) })
-                .waits;
+        let waits = world(
+            &exponential(load),
+            &PoolConfig { acquire_timeout: Some(2.0), ..PoolConfig::warm(10, FirstCome) },
+        )
+        .waits;
         assert_mean(&waits, exact.mean);
     }
 }
 
 #[test]
-fn borrows_in_turn_wait_as_independent_ones_do() {
+fn acquires_in_turn_wait_as_independent_ones_do() {
     let mut workload = exponential(2.0);
     workload.queries = 4;
     let exact = SteadyQueue::new(&exponential(8.0), 8.0, 10, FirstCome, None).waits();
-    assert_mean(&engine(&workload, &Pool::warm(10, FirstCome)).waits, exact.mean);
+    assert_mean(&world(&workload, &PoolConfig::warm(10, FirstCome)).waits, exact.mean);
 }
 
 #[test]
 fn shared_cores_queue_like_that_many_servers() {
-    let mut workload = Workload { effort: Effort(4.0 * BORROWS), ..exponential(1.6) };
+    let mut workload = Workload { effort: Effort::new(4.0 * ACQUIRES), ..exponential(1.6) };
     let processor = Some(Rc::new(Processor::new(2.0, 1.0)));
     workload.congestion = Some(Congestion { pools: 1.0, processor, proxy_servers: None });
     let in_system = 1.0 + SteadyQueue::new(&exponential(1.6), 1.6, 2, FirstCome, None).waits().mean;
-    for cap in [2, 4, 64] {
-        let life = engine(&workload, &Pool::warm(cap, FirstCome));
+    for size in [2, 4, 64] {
+        let metrics = world(&workload, &PoolConfig::warm(size, FirstCome));
         // The time in the system has a standard error of 0.4% at this load and length of run.
-        assert_near(life.waits.mean + life.hold_mean, in_system, 0.016);
+        assert_near(metrics.waits.mean + metrics.hold_mean, in_system, 0.016);
     }
 }
 
 #[test]
-fn nested_borrows_deadlock_with_fewer_connections_than_threads() {
+fn nested_acquires_deadlock_with_fewer_connections_than_threads() {
     let mut workload = exponential(20.0);
     (workload.nested, workload.threads) = (2, Some(6));
-    assert!(engine(&workload, &Pool::warm(7, Random)).waits.is_bounded());
-    assert!(!engine(&workload, &Pool::warm(5, Random)).waits.is_bounded());
+    assert!(world(&workload, &PoolConfig::warm(7, Random)).waits.is_bounded());
+    assert!(!world(&workload, &PoolConfig::warm(5, Random)).waits.is_bounded());
 }
 
-/// The engine asserts that every borrow is served, timed out or still waiting, and that the open
-/// connections never pass the cap. This drives each library through all its timers to try that.
+/// A pool asserts that its connections never pass its size, and that whoever leaves its queue is in it.
+/// This drives each library through all its timers to try that.
 #[test]
-fn no_library_loses_a_borrow_or_passes_its_cap() {
+fn no_library_passes_its_pool_size() {
     for library in library::LIBRARIES {
         let settings = Settings {
             max_open: Some(6),
@@ -241,32 +245,42 @@ fn no_library_loses_a_borrow_or_passes_its_cap() {
             max_idle_time_s: Some(2.0),
             max_lifetime_s: Some(7.0),
             acquire_timeout_s: Some(0.15),
-            keepalive_s: None,
+            ..Settings::OFF
         };
         let mut workload = Workload::new(2.0, Holds::new(0.02, 0.2));
         workload.burst = Some(Burst { factor: 30.0, length: 1.0, every: Some(40.0) });
         (workload.queries, workload.fanout, workload.nested, workload.threads) = (2, 2, 2, Some(9));
-        let life = life_cycle(&workload, &Pool::new(library.mechanics, &settings, 0.1, 0.03));
-        assert!(life.waits.timeout_share > 0.0 && life.dials_per_s > 0.0, "{}", library.id);
-        assert!(life.timeline.iter().all(|moment| moment.open <= 6.0), "{}", library.id);
+        let metrics =
+            life_cycle(&workload, &PoolConfig::new(library.mechanics, &settings, 0.1, 0.03));
+        assert!(
+            metrics.waits.timeout_share > 0.0 && metrics.connects_per_s > 0.0,
+            "{}",
+            library.id
+        );
+        assert!(metrics.timeline.iter().all(|moment| moment.open <= 6.0), "{}", library.id);
     }
 }
 
-fn go_pool(cap: u32, idle_time: Option<f64>, lifetime: Option<f64>, connect_time: f64) -> Pool {
+fn go_pool(
+    size: u32,
+    idle_time: Option<f64>,
+    lifetime: Option<f64>,
+    connect_time: f64,
+) -> PoolConfig {
     let settings = Settings {
-        max_open: Some(cap),
+        max_open: Some(size),
         max_idle_time_s: idle_time,
         max_lifetime_s: lifetime,
         ..Settings::OFF
     };
-    Pool::new(library::find("go").unwrap().mechanics, &settings, connect_time, 0.0)
+    PoolConfig::new(library::find("go").unwrap().mechanics, &settings, connect_time, 0.0)
 }
 
 /// The same pool with enough effort to be simulated whole, and with so little that it is cut.
-fn whole_and_cut(workload: &Workload, pool: &Pool, cut_effort: f64) -> [Life; 2] {
+fn whole_and_cut(workload: &Workload, pool: &PoolConfig, cut_effort: f64) -> [PoolMetrics; 2] {
     [20_000_000.0, cut_effort].map(|effort| {
         let mut workload = workload.clone();
-        workload.effort = Effort(effort);
+        workload.effort = Effort::new(effort);
         life_cycle(&workload, pool)
     })
 }
@@ -277,11 +291,10 @@ fn whole_and_cut(workload: &Workload, pool: &Pool, cut_effort: f64) -> [Life; 2]
 fn a_cut_burst_and_gap_agree_with_the_whole_cycle() {
     let mut workload = Workload::new(200.0, Holds::new(0.02, 0.08));
     workload.burst = Some(Burst { factor: 6.0, length: 60.0, every: Some(600.0) });
-    let [whole, cut] =
-        whole_and_cut(&workload, &go_pool(32, Some(60.0), None, 0.05), Effort::FULL.0);
+    let [whole, cut] = whole_and_cut(&workload, &go_pool(32, Some(60.0), None, 0.05), Effort::FULL);
     assert_near(cut.waits.p99(), whole.waits.p99(), 0.15);
     assert_near(cut.waits.mean, whole.waits.mean, 0.15);
-    assert_near(cut.dials_per_s, whole.dials_per_s, 0.15);
+    assert_near(cut.connects_per_s, whole.connects_per_s, 0.15);
 }
 
 #[test]
@@ -289,8 +302,8 @@ fn a_hurried_lifetime_agrees_with_as_many_real_ones() {
     let workload = Workload::new(1000.0, Holds::new(0.02, 0.06));
     let pool = go_pool(28, None, Some(120.0), 0.2);
     let hurried = life_cycle(&workload, &pool);
-    let real = life_cycle(&Workload { effort: Effort(12.0 * 120_000.0), ..workload }, &pool);
-    assert_near(hurried.dials_per_s, real.dials_per_s, 0.15);
+    let real = life_cycle(&Workload { effort: Effort::new(12.0 * 120_000.0), ..workload }, &pool);
+    assert_near(hurried.connects_per_s, real.connects_per_s, 0.15);
     // Waves of expiry are few and unlike each other, so this p99 is known only to its interval.
     let ((low, high), (real_low, real_high)) =
         (hurried.waits.p99_interval(), real.waits.p99_interval());
@@ -304,27 +317,27 @@ fn a_hurried_lifetime_agrees_with_as_many_real_ones() {
 fn expiry_that_spare_connections_absorb_costs_few_samples_and_no_accuracy() {
     let workload = Workload::new(1000.0, Holds::new(0.02, 0.06));
     let pool = go_pool(60, None, Some(1800.0), 0.05);
-    let [real, hurried] = whole_and_cut(&workload, &pool, Effort::FULL.0);
-    assert!((hurried.waits.samples as f64) < Effort::FULL.0 / 2.0, "{}", hurried.waits.samples);
+    let [real, hurried] = whole_and_cut(&workload, &pool, Effort::FULL);
+    assert!((hurried.waits.samples as f64) < Effort::FULL / 2.0, "{}", hurried.waits.samples);
     assert_eq!((hurried.waits.p99(), real.waits.p99()), (0.0, 0.0));
-    assert_near(hurried.dials_per_s, real.dials_per_s, 0.15);
+    assert_near(hurried.connects_per_s, real.connects_per_s, 0.15);
 }
 
 #[test]
 fn the_formulas_agree_with_the_engine_in_overload() {
     for order in [FirstCome, Random] {
-        let pool = Pool { timeout: Some(1.0), ..Pool::warm(40, order) };
+        let pool = PoolConfig { acquire_timeout: Some(1.0), ..PoolConfig::warm(40, order) };
         let mut workload = Workload::new(2000.0, Holds::new(0.02, 0.08));
-        let [engine, formula] = whole_and_cut(&workload, &pool, 1.0);
-        assert!(formula.by_formula && !engine.by_formula);
-        assert_near(formula.waits.timeout_share, engine.waits.timeout_share, 0.15);
-        assert_near(formula.waits.mean, engine.waits.mean, 0.15);
+        let [world, formula] = whole_and_cut(&workload, &pool, 1.0);
+        assert!(formula.by_formula && !world.by_formula);
+        assert_near(formula.waits.timeout_share, world.waits.timeout_share, 0.15);
+        assert_near(formula.waits.mean, world.waits.mean, 0.15);
 
         workload.rate = 500.0;
         workload.burst = Some(Burst { factor: 4.0, length: 20.0, every: Some(100.0) });
-        let [engine, formula] = whole_and_cut(&workload, &Pool::warm(40, order), 100_000.0);
-        assert!(formula.by_formula && !engine.by_formula);
-        assert_near(formula.waits.p99(), engine.waits.p99(), 0.15);
+        let [world, formula] = whole_and_cut(&workload, &PoolConfig::warm(40, order), 100_000.0);
+        assert!(formula.by_formula && !world.by_formula);
+        assert_near(formula.waits.p99(), world.waits.p99(), 0.15);
     }
 }
 
@@ -333,9 +346,11 @@ fn the_formula_sizes_a_large_pool_within_a_percent_or_two() {
     for (order, p99) in [(FirstCome, 0.2), (Random, 0.2), (Random, 0.5)] {
         let mut workload = Workload::new(0.0, Holds::new(0.1, p99));
         workload.rate = 800.0 / workload.mean_hold();
-        let [simulated, by_formula] = [Effort(20_000_000.0), Effort::NONE].map(|effort| {
+        let [simulated, by_formula] = [Effort::new(20_000_000.0), Effort::new(0.0)].map(|effort| {
             workload.effort = effort;
-            f64::from(smallest_cap(&workload, order, 0.02, 1..=MAX_CAP))
+            let waits =
+                |size| queueing(&workload, order, &[size], Until::Decided(0.02), 0.18).remove(0);
+            f64::from(least_passing(800, 1000, 840, &mut |size| waits(size).meets(0.02)))
         });
         assert_near(by_formula, simulated, 0.02);
     }

@@ -1,6 +1,6 @@
 //! The distribution of waits, whether simulated, computed, or a mix.
 
-use crate::Seconds;
+use crate::base::Seconds;
 
 /// Bins are cut from a float's own bits: 64 to each doubling, from 8 µs to 36 hours.
 /// The first bin holds everything shorter, which counts as no wait.
@@ -9,8 +9,8 @@ const FRACTION_BITS: u32 = 6;
 const SHIFT: u32 = 52 - FRACTION_BITS;
 const FIRST_BIN: i64 = (1023 - 17) << FRACTION_BITS;
 
-/// The share of borrows that may wait longer than the p99.
-pub(super) const TAIL: f64 = 0.01;
+/// The share of acquires that may wait longer than the p99.
+pub const TAIL: f64 = 0.01;
 /// A formula's share below this is none.
 const SMALLEST_SHARE: f64 = 1e-12;
 /// Standard errors in a 95% interval, for the dozen or so batches that a run has.
@@ -57,7 +57,7 @@ impl Waits {
     }
 
     /// From the share that waits longer than a given time. Whoever reaches the timeout gives up.
-    pub(super) fn from_tail(tail: &dyn Fn(Seconds) -> f64, timeout: Option<Seconds>) -> Self {
+    pub fn from_tail(tail: &dyn Fn(Seconds) -> f64, timeout: Option<Seconds>) -> Self {
         let longest = timeout.unwrap_or(f64::INFINITY);
         let edges = (0..BINS).map(upper_edge).take_while(|edge| *edge < longest);
         let beyond: Vec<f64> =
@@ -72,7 +72,7 @@ impl Waits {
         Self { mean, beyond, longest, timeout_share, ..Self::default() }
     }
 
-    /// Pools parts by their shares of the borrows.
+    /// Pools parts by their shares of the acquires.
     pub(super) fn mix<'a>(parts: impl Iterator<Item = (f64, &'a Waits)>) -> Self {
         let mut mixed = Self::default();
         for (weight, part) in parts.filter(|(weight, _)| *weight > 0.0) {
@@ -94,7 +94,7 @@ impl Waits {
         self.mean.is_finite()
     }
 
-    /// The wait that this share of borrows exceeds.
+    /// The wait that this share of acquires exceeds.
     pub fn above(&self, tail: f64) -> Seconds {
         if !self.is_bounded() {
             return f64::INFINITY;
@@ -117,7 +117,7 @@ impl Waits {
     }
 
     /// The share of waits longer than a time, plus one standard error.
-    pub(super) fn cautious_share_beyond(&self, wait: Seconds) -> f64 {
+    pub fn cautious_share_beyond(&self, wait: Seconds) -> f64 {
         let share = self.beyond.get(bin(wait)).copied().unwrap_or(0.0);
         if self.is_bounded() { share * (1.0 + self.tail_error / TAIL) } else { 1.0 }
     }

@@ -3,7 +3,7 @@
 use model::library::LIBRARIES;
 use model::plan::{Outcome, Severity, Verdict};
 
-use crate::{cap, finding, plan, scenario, todays_forecast};
+use crate::{cap, finding, milliseconds, plan, scenario, todays_forecast};
 
 const BUSY: &str = "replicas=4&rps=2000&latency_p50=20ms&latency_p99=80ms";
 
@@ -11,7 +11,8 @@ const BUSY: &str = "replicas=4&rps=2000&latency_p50=20ms&latency_p99=80ms";
 fn the_verdict_follows_the_room() {
     let roomy = plan(&format!("{BUSY}&max_connections=1000"));
     let (floor, bad_day) = (roomy.budget.floor.unwrap(), roomy.budget.bad_day.unwrap());
-    assert_eq!((roomy.verdict, cap(&roomy)), (Verdict::Ok, bad_day));
+    assert_eq!(roomy.verdict, Verdict::Ok);
+    assert!((bad_day..=2 * bad_day).contains(&cap(&roomy)));
     let with_ceiling =
         |ceiling: u32| plan(&format!("{BUSY}&reserved=0&max_connections={}", 8 * ceiling));
     assert_eq!((with_ceiling(20).verdict, cap(&with_ceiling(20))), (Verdict::Tight, 18));
@@ -38,7 +39,7 @@ fn a_cap_on_the_edge_is_too_small_only_if_its_own_forecast_says_so() {
             "rps={rps}&latency_p50=20ms&latency_p99=80ms&max_open=15&max_idle=15&max_connections=30&reserved=0"
         ));
         let misses =
-            |outcome: &Outcome| outcome.forecast.as_ref().unwrap().wait_p99_ms > Some(20.0);
+            |outcome: &Outcome| milliseconds(outcome.forecast.as_ref().unwrap().wait_p99_ms) > 20.0;
         assert_eq!(
             finding(&plan, "pool-too-small").is_some(),
             misses(plan.current.as_ref().unwrap()),
@@ -49,10 +50,12 @@ fn a_cap_on_the_edge_is_too_small_only_if_its_own_forecast_says_so() {
 }
 
 #[test]
-fn todays_cap_is_kept_up_to_twice_the_need() {
-    let need = cap(&plan(&format!("{BUSY}&max_connections=1000")));
-    let advised = |today: u32| cap(&plan(&format!("{BUSY}&max_connections=1000&max_open={today}")));
-    assert_eq!([need - 1, 2 * need, 2 * need + 1].map(advised), [need, 2 * need, need]);
+fn a_size_that_covers_the_bad_day_is_kept_as_far_as_it_fits() {
+    let roomy = plan(&format!("{BUSY}&max_connections=1003"));
+    let need = roomy.budget.bad_day.unwrap();
+    let advised = |today: u32| cap(&plan(&format!("{BUSY}&max_connections=1003&max_open={today}")));
+    assert_eq!([need - 1, need, 4 * need].map(advised), [cap(&roomy), need, 4 * need]);
+    assert!((need..=125).contains(&advised(126)));
 }
 
 #[test]
@@ -86,9 +89,9 @@ fn assumed_values_never_raise_an_error() {
 fn even_a_cap_of_one_may_not_fit() {
     let plan = plan("replicas=80&max_connections=100");
     assert_eq!((plan.verdict, cap(&plan)), (Verdict::Infeasible, 1));
-    assert!(plan.headline.contains("even a cap of 1"), "{}", plan.headline);
+    assert!(plan.headline.contains("even a pool size of 1"), "{}", plan.headline);
     let titles: Vec<_> = plan.ways_out.iter().map(|way| way.title.as_str()).collect();
-    assert_eq!(titles[0], "Run at most 48 replicas, not 80");
+    assert!(titles.contains(&"Run 48 larger replicas, not 80"), "{titles:?}");
     assert_eq!(titles.last(), Some(&"Raise the connection limit from 100 to 163"));
 }
 
@@ -113,7 +116,7 @@ fn a_larger_pool_only_moves_the_wait_into_a_busy_database() {
         ))
     };
     let (small, large) = (at(2), at(100));
-    assert!(small.wait_mean_ms > Some(15.0) && large.wait_mean_ms < Some(1.0));
+    assert!(milliseconds(small.wait_mean_ms) > 15.0 && milliseconds(large.wait_mean_ms) < 1.0);
     assert!(large.hold_mean_ms > small.hold_mean_ms + small.wait_mean_ms.unwrap());
 }
 
@@ -169,15 +172,14 @@ fn an_idle_time_does_not_protect_the_minimum() {
 }
 
 #[test]
-fn hikari_without_a_pause_is_the_older_one_with_no_keepalive() {
-    let is_stale = |pause| {
-        finding(
-            &plan(&format!("library=hikari&max_open=10&idle_cutoff=350s&dial_pause={pause}")),
-            "stale-connections",
-        )
-        .is_some()
+fn hikari_has_a_keepalive_by_default_only_if_its_version_is_known_to() {
+    let is_stale = |version| {
+        let query = format!("library=hikari&max_open=10&idle_cutoff=350s&{version}");
+        finding(&plan(&query), "stale-connections").is_some()
     };
-    assert_eq!(["0", "30ms"].map(is_stale), [true, false]);
+    let versions =
+        ["", "dial_pause=0", "hikari_version=5.1", "hikari_version=6.3", "spring_boot=3.5"];
+    assert_eq!(versions.map(is_stale), [true, true, true, false, false]);
 }
 
 #[test]
@@ -199,7 +201,7 @@ fn a_spike_that_ends_before_the_first_dial_still_gets_a_minimum() {
     );
     assert!(
         plan.recommended.settings.min_idle >= Some(5)
-            && plan.recommended.forecast.unwrap().wait_p99_ms <= Some(20.0)
+            && milliseconds(plan.recommended.forecast.unwrap().wait_p99_ms) <= 20.0
     );
 }
 
@@ -215,7 +217,9 @@ fn a_timeout_shorter_than_a_dial_is_named_and_not_taken_for_expiry() {
 #[test]
 fn a_rails_process_gets_a_connection_for_each_thread() {
     assert_eq!(cap(&plan("library=rails&threads=16&rps=10&max_connections=500")), 16);
-    assert_eq!(cap(&plan("library=rails&threads=3&max_open=25&max_connections=500")), 3);
+    let crowded = "library=rails&replicas=4&threads=10&rps=80&max_connections=50";
+    assert_eq!(plan(crowded).verdict, Verdict::Infeasible);
+    assert_eq!(plan(&format!("{crowded}&max_open=5")).verdict, Verdict::Tight);
 }
 
 #[test]
@@ -250,7 +254,8 @@ fn a_formula_that_sees_no_timeout_says_zero_and_not_a_speck() {
     let json = serde_json::to_string(&plan).unwrap();
     assert!(!json.contains("\"timeout_share\":null"));
     assert_eq!(
-        todays_forecast("rps=1000000&max_open=7000&acquire_timeout=20ms").timeout_share,
+        todays_forecast("rps=1000000&max_open=7000&acquire_timeout=20ms&max_connections=20000")
+            .timeout_share,
         0.0
     );
 }

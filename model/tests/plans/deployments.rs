@@ -2,7 +2,7 @@
 
 use model::plan::{Strategy, Verdict};
 
-use crate::{cap, finding, plan};
+use crate::{cap, finding, milliseconds, plan};
 
 #[test]
 fn timings_lower_the_peak_and_their_absence_is_marked() {
@@ -200,10 +200,10 @@ fn a_small_proxy_pool_has_a_queue_of_its_own() {
     );
     let proxy = plan.proxy.clone().unwrap();
     assert!(
-        proxy.current.unwrap().forecast.unwrap().wait_p99_ms > Some(20.0)
+        milliseconds(proxy.current.unwrap().forecast.unwrap().wait_p99_ms) > 20.0
             && finding(&plan, "proxy-too-small").is_some()
     );
-    assert!(proxy.recommended.forecast.unwrap().wait_p99_ms < Some(1.0));
+    assert!(milliseconds(proxy.recommended.forecast.unwrap().wait_p99_ms) < 1.0);
 }
 
 #[test]
@@ -211,6 +211,10 @@ fn a_proxy_with_no_headroom_grows_until_the_pool_behind_it_meets_the_target() {
     for load in ["rps=21900&latency_p99=6.22ms", "rps=18.3&queries=98&threads=84&connect_time=0"] {
         let plan = plan(&format!("{load}&headroom=1&proxy=pgbouncer&max_connections=5000"));
         let p99 = plan.recommended.forecast.unwrap().wait_p99_ms;
-        assert!(plan.verdict == Verdict::Ok && p99 <= Some(20.0), "{p99:?}: {load}");
+        assert!(
+            plan.verdict == Verdict::Ok && milliseconds(p99) <= 20.0,
+            "{}: {load}",
+            plan.headline
+        );
     }
 }

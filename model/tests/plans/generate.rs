@@ -87,9 +87,41 @@ impl Generator {
         let shape = self.pick(&["steady", "steady", "daily", "bursts", "spike"]);
         let (factor, length, every) =
             (self.between(1.5, 6.0), self.time(0.5, 30.0), self.time(40.0, 900.0));
-        format!(
-            "{query}&shape={shape}&burst_factor={factor}&burst_length={length}&burst_every={every}"
-        )
+        match shape {
+            "bursts" => {
+                format!("{query}&burst_factor={factor}&burst_length={length}&burst_every={every}")
+            }
+            "spike" => format!("{query}&shape=spike&burst_factor={factor}&burst_length={length}"),
+            _ => format!("{query}&shape={shape}"),
+        }
+    }
+
+    /// An ordinary service with what makes drills and limits bite: impatient callers, short
+    /// timeouts, functions, PgBouncer and uneven load.
+    pub fn varied(&mut self) -> String {
+        let mut inputs = Inputs::from_query(&self.ordinary());
+        let options = [
+            (0.3, "caller_timeout", self.time(0.5, 30.0)),
+            (0.3, "retries", self.count(1, 3).to_string()),
+            (0.4, "acquire_timeout", self.time(0.25, 60.0)),
+            (0.15, "query_timeout", self.time(3.0, 60.0)),
+            (0.2, "max_idle", self.count(1, 50).to_string()),
+            (0.2, "min_idle", self.count(1, 20).to_string()),
+            (0.1, "proxy", "pgbouncer".to_owned()),
+            (0.1, "proxy_pool", self.count(5, 200).to_string()),
+            (0.1, "platform", self.pick(&["lambda", "lambda", "cloud-run", "ecs"]).to_owned()),
+            (0.1, "request_time", self.time(0.02, 0.5)),
+            (0.05, "imbalance", "1.5".to_owned()),
+            (0.05, "nested", "2".to_owned()),
+        ];
+        for (chance, key, value) in options {
+            let mut changed = inputs.clone();
+            changed.set(key, &value);
+            if self.chance(chance) && Scenario::parse(&changed).is_ok() {
+                inputs = changed;
+            }
+        }
+        inputs.to_query()
     }
 
     /// Several ordinary services on one database.
@@ -134,6 +166,7 @@ impl Generator {
             Kind::Duration(low, high) => duration_input(within(low, high, 1e-5)),
             Kind::Portion => format!("{}{}", within(0.0, 100.0, 1.0) as u32, self.pick(&["", "%"])),
             Kind::Choice(choices) => self.pick(&choices()).id.to_owned(),
+            Kind::Name => "other".to_owned(),
             Kind::Rates => {
                 let rates: Vec<_> =
                     (0..self.count(1, 288)).map(|_| self.value(Kind::Number(0.001, 1e6))).collect();

@@ -1,11 +1,13 @@
-//! Each kind of incident in `data/incidents.toml` gets the answer that it needs.
+//! Each kind of incident in `data/incidents.toml` and `data/verdicts.toml` gets the answer that it needs.
 
 use std::collections::BTreeMap;
 
+use model::Inputs;
 use model::plan::{Severity, Verdict};
+use model::scenario::gate;
 use serde::Deserialize;
 
-use crate::{finding, plan};
+use crate::{finding, plan, scenario};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -16,12 +18,21 @@ struct Incident {
     verdicts: Vec<Verdict>,
     bounds: BTreeMap<String, [f64; 2]>,
     clean: bool,
+    gate: Vec<u8>,
 }
 
 #[test]
 fn every_incident_gets_its_answer() {
-    let incidents: BTreeMap<String, Incident> =
-        toml::from_str(include_str!("../data/incidents.toml")).unwrap();
+    check(include_str!("../data/incidents.toml"));
+}
+
+#[test]
+fn no_verdict_is_wrong_and_no_gate_passes_wrongly() {
+    check(include_str!("../data/verdicts.toml"));
+}
+
+fn check(incidents: &str) {
+    let incidents: BTreeMap<String, Incident> = toml::from_str(incidents).unwrap();
     for (name, incident) in incidents {
         let plan = plan(&incident.scenario);
         for code in &incident.finds {
@@ -47,6 +58,13 @@ fn every_incident_gets_its_answer() {
                 "{name}: {path} is {value}"
             );
         }
+        let inputs = Inputs::from_query(&incident.scenario);
+        let can_judge = gate::missing(&scenario(&incident.scenario), &inputs, &[]).is_empty();
+        let exit_code = if can_judge { u8::from(plan.has_error()) } else { 2 };
+        assert!(
+            incident.gate.is_empty() || incident.gate.contains(&exit_code),
+            "{name}: exits {exit_code}"
+        );
         let worst = plan.findings.first().filter(|finding| finding.severity != Severity::Note);
         assert!(!incident.clean || worst.is_none(), "{name}: {worst:?}");
     }

@@ -216,7 +216,7 @@ fn an_empty_setting_shows_the_librarys_default() {
 fn every_default_is_in_range() {
     for field in FIELDS {
         if let Unset::Is(text) = field.unset {
-            assert!(scenario(&format!("{}={text}", field.key)).services()[0].is_given(field.key));
+            assert!(scenario(&format!("{}={text}", field.key)).inputs().get(field.key).is_some());
         }
     }
 }

@@ -2,6 +2,8 @@
 
 mod advice;
 mod deployments;
+mod drills;
+mod findings;
 mod generate;
 mod incidents;
 mod input;
@@ -29,6 +31,11 @@ fn finding<'a>(plan: &'a Plan, code: &str) -> Option<&'a Finding> {
 
 fn cap(plan: &Plan) -> u32 {
     plan.recommended.settings.max_open.unwrap()
+}
+
+/// An unbounded wait is infinite, so that it fails every comparison that a long one would.
+fn milliseconds(wait: Option<f64>) -> f64 {
+    wait.unwrap_or(f64::INFINITY)
 }
 
 fn todays_forecast(query: &str) -> Forecast {

@@ -28,34 +28,39 @@ const SLACK: [(&str, f64); 4] = [
     ("connects_per_s", 0.05),
 ];
 
-fn check(cases: &str) {
+fn check(cases: &str, known_misses: &[(&str, &str)]) {
     let cases: Vec<Case> = serde_json::from_str(cases).unwrap();
     let (mut misses, mut p99_errors) = (Vec::new(), Vec::new());
     for case in &cases {
         let forecast = serde_json::to_value(todays_forecast(&case.scenario)).unwrap();
         let of = |measure: &str| (forecast[measure].as_f64().unwrap(), &case.measured[measure]);
-        misses.extend(SLACK.into_iter().find_map(|(measure, slack)| {
+        misses.extend(SLACK.into_iter().filter_map(|(measure, slack)| {
             let (value, real) = of(measure);
             let is_inside = (real.low * 0.9 - slack..=real.high * 1.1 + slack).contains(&value);
-            (!is_inside)
-                .then(|| format!("{}: {measure} is {value}, measured {}", case.name, real.value))
+            (!is_inside).then(|| (case.name.as_str(), measure, value / real.value))
         }));
         let (p99, real) = of("wait_p99_ms");
         p99_errors.push((p99 / real.value - 1.0).abs());
     }
     p99_errors.sort_by(f64::total_cmp);
-    assert!(misses.len() <= 1, "{misses:#?}");
+    assert_eq!(
+        misses.iter().map(|miss| (miss.0, miss.1)).collect::<Vec<_>>(),
+        known_misses,
+        "{misses:?}"
+    );
     assert!(p99_errors[p99_errors.len() / 2] <= 0.08, "{p99_errors:?}");
 }
 
 #[test]
 fn go_hikari_and_node_pools_wait_as_forecast() {
-    check(include_str!("../data/measured.json"));
+    check(include_str!("../data/measured.json"), &[]);
 }
 
 #[test]
 fn the_labs_pools_wait_as_forecast() {
-    check(include_str!("../../../end2end/lab/measurements/pools.json"));
+    // sqlx drops a connection whose test a timeout interrupts, which the model leaves out.
+    let known_misses = [("sqlx-overload", "connects_per_s")];
+    check(include_str!("../../../end2end/lab/measurements/pools.json"), &known_misses);
 }
 
 /// HikariCP's published experiment: 50 requests at once on 5 idle connections, 150 ms to connect, 2 ms queries.

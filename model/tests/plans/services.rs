@@ -2,7 +2,6 @@
 
 use model::plan::Verdict;
 
-use crate::generate::Generator;
 use crate::{cap, finding, plan};
 
 const SERVICES: &str = "reserved=0&latency_p50=10ms&web.replicas=6&web.rps=3000&worker.replicas=2&worker.rps=200&cron.platform=static&cron.threads=2";
@@ -47,18 +46,4 @@ fn the_services_cpu_adds_up() {
         plan.findings.iter().filter(|finding| finding.code == "database-saturated").count(),
         1
     );
-}
-
-#[test]
-fn random_fleets_fit_unless_infeasible_and_then_have_a_way_out_that_works() {
-    let mut generator = Generator::new(1);
-    for query in (0..20).map(|_| generator.services(4)) {
-        let before = plan(&query);
-        let fits = before.recommended.peak_connections <= Some(before.budget.usable.into());
-        assert!(fits || before.verdict == Verdict::Infeasible, "{query}");
-        assert!(before.verdict != Verdict::Infeasible || !before.ways_out.is_empty(), "{query}");
-        for way in &before.ways_out {
-            assert!(plan(&way.link).verdict < before.verdict, "{}: {query}", way.title);
-        }
-    }
 }

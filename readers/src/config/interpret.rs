@@ -1,7 +1,7 @@
 //! Entries become claims, in the profile that is in force, and those the settings of each pool.
 
+use model::library::Engine;
 use model::library::LibraryId;
-use model::scenario::Engine;
 
 use super::claim::{Amount, Claim, Doubt, Settled, Why};
 use super::code::Variables;

@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use model::Seconds;
+use model::library::Engine;
 use model::library::LibraryId;
-use model::scenario::{Engine, Field, Kind};
+use model::scenario::{Field, Kind};
 
 use super::claim::{Amount, Why};
 use super::code::Outcome;

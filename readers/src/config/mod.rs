@@ -117,7 +117,7 @@ fn settle_proxy_pool(facts: &mut Settled) {
     if let Some(Stated { amount, line, .. }) = facts.take(PROXY_PERCENT) {
         let preset = facts
             .get("database")
-            .and_then(|preset| model::presets::database(&preset.amount.text()));
+            .and_then(|preset| model::system::presets::database(&preset.amount.text()));
         let limit = facts.number("max_connections").or(preset
             .filter(|_| !facts.has("max_connections"))
             .map(|preset| preset.max_connections.into()));

@@ -97,17 +97,17 @@ impl PoolSettings {
             .filter(|doubt| doubt.key == OVERFLOW)
             .for_each(|doubt| (doubt.key, doubt.why) = ("max_open", doubt.why.for_a_sum()));
         let (size, overflow) = (settled.get("max_idle").cloned(), settled.take(OVERFLOW));
-        let defaults = LibraryId::SqlAlchemy.library().defaults;
+        let library = LibraryId::SqlAlchemy.library();
         let (Some(line), Some((usual_cap, usual_size)), false) = (
             size.as_ref().or(overflow.as_ref()).map(|stated| stated.line),
-            defaults.max_open.zip(defaults.max_idle),
+            library.pool_size_by_default(&library.defaults).zip(library.defaults.max_idle),
             settled.has("max_open"),
         ) else {
             return;
         };
         let mut given_or = |given: Option<Stated>, name, usual: u32| {
             given.and_then(|given| given.number()).unwrap_or_else(|| {
-                remarks.note(format!("SQLAlchemy's {name} is not shown, so its default of {usual} counts towards max open."));
+                remarks.note(format!("SQLAlchemy's {name} is not shown, so its default of {usual} counts towards the pool size."));
                 usual.into()
             })
         };

@@ -5,8 +5,8 @@ use super::scan::{Symptom, Topic};
 use crate::Reading;
 use crate::config::Stated;
 use model::Seconds;
+use model::library::Engine;
 use model::library::LibraryId;
-use model::scenario::Engine;
 
 #[derive(Default)]
 pub struct Evidence {

@@ -110,7 +110,7 @@ fn from_pool(pool: &Pool, evidence: &Evidence, fills: &mut Vec<Fill>, remarks: &
         && pool.cap().is_none()
         && !pool.samples.is_empty()
     {
-        remarks.note("SQLAlchemy's status does not show max_overflow, so max open is unknown. Add the call to create_engine.");
+        remarks.note("SQLAlchemy's status does not show max_overflow, so the pool size is unknown. Add the call to create_engine.");
     }
     if fills.iter().any(|fill| fill.key != "library") {
         remarks.note("A setting that is in neither the paste nor the form is taken to have the library's default.");

@@ -22,7 +22,7 @@ macro_rules! measures {
 }
 
 measures! {
-    Cap: Level, "max open";
+    Cap: Level, "pool size";
     IdleCap: Level, "max idle";
     Minimum: Level, "minimum";
     Timeout: Span, "acquire timeout";
@@ -117,7 +117,7 @@ impl Sample {
         let described = MEASURES.iter().filter_map(|(measure, _, label)| {
             let value = self.get(*measure)?;
             Some(match measure {
-                Measure::Cap if value == 0.0 => "no max open".to_owned(),
+                Measure::Cap if value == 0.0 => "no size limit".to_owned(),
                 _ if measure.is_time() => format!("{label} {}", duration(value)),
                 _ => format!("{label} {}", number(value)),
             })

@@ -152,7 +152,7 @@ fn what_may_not_be_in_force_is_named_and_not_filled() {
         ),
         (
             "var s = Env(\"DB\") ?? \"Host=h;Username=a;Maximum Pool Size=10\";",
-            "max open only a default",
+            "pool size only a default",
         ),
         ("service = {\n  desired_count = 2\n}", "may set the replicas"),
         ("postgresql:\n  extra: |\n    max_connections = 250\n", "connection limit only a default"),

@@ -39,7 +39,7 @@ fn what_is_not_shown_is_unresolved() {
     assert_eq!(value(&deployed, "max_replicas"), "20 a.yaml:43");
     assert_eq!(
         deployed.unresolved[0].message,
-        "a.yaml:25 sets the max open to a value that is not shown"
+        "a.yaml:25 sets the pool size to a value that is not shown"
     );
 }
 

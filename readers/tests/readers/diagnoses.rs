@@ -138,7 +138,7 @@ fn two_scrapes_give_the_rate_the_hold_and_the_cause() {
     let busy = read(&(first.clone() + &hikari_scrape(160, 10, 19, 35_000, 700)));
     assert_eq!(codes(&busy), "pool-too-small");
     assert_eq!(scenario(&busy).rps, Some(500.0));
-    assert!((scenario(&busy).holds().mean() - 0.02).abs() < 1e-4);
+    assert!((scenario(&busy).mean_hold - 0.02).abs() < 1e-4);
     assert_eq!(
         codes(&read(&(first.clone() + &hikari_scrape(160, 10, 19, 5300, 700)))),
         "long-holds"

@@ -27,7 +27,7 @@ fn go_statistics_read_the_same_in_every_form() {
          go_sql_max_open_connections{db_name=\"a\"} 40\ngo_sql_open_connections{db_name=\"a\"} 37\ngrpc_open_connections 9\n\
          go_sql_wait_count_total{db_name=\"a\"} 8.12e+02\ngo_sql_wait_duration_seconds_total{db_name=\"a\"} 64.2",
     ];
-    let expected = "max open 40, open 37, in use 31, idle 6, waits 812, time waited 64.2 s";
+    let expected = "pool size 40, open 37, in use 31, idle 6, waits 812, time waited 64.2 s";
     assert_all(forms.map(|form| (form, expected)), details);
 }
 
@@ -50,11 +50,11 @@ fn every_pools_statistics_are_read() {
         [
             (
                 "stats: {40 37 31 6 812 4s 5120 96}",
-                "max open 40, open 37, in use 31, idle 6, waits 812, time waited 4 s, closed over max idle 5,120, closed for age 96",
+                "pool size 40, open 37, in use 31, idle 6, waits 812, time waited 4 s, closed over max idle 5,120, closed for age 96",
             ),
             (
                 "map[acquireCount:9100 acquireDuration:2.31s acquiredConns:12 idleConns:0 maxConns:12 newConnsCount:52 totalConns:12]",
-                "max open 12, open 12, in use 12, idle 0, borrows 9,100, time waited 2.31 s, connects 52",
+                "pool size 12, open 12, in use 12, idle 0, borrows 9,100, time waited 2.31 s, connects 52",
             ),
             (
                 "AppPool - After cleanup  stats (total=18, active=2, idle=16, waiting=0)",
@@ -66,7 +66,7 @@ fn every_pools_statistics_are_read() {
             ),
             (
                 "HikariPool-1 - Pool stats (total=8/20, idle=6/4, active=2, waiting=0)",
-                "max open 20, minimum 4, open 8, in use 2, idle 6, waiting 0",
+                "pool size 20, minimum 4, open 8, in use 2, idle 6, waiting 0",
             ),
             (
                 "hikaricp_active_connections{pool=\"a\",} 11.0\nhikaricp_pending_threads{pool=\"a\",} 3.0",
@@ -82,11 +82,11 @@ fn every_pools_statistics_are_read() {
             ),
             (
                 "{size: 12, connections: 9, busy: 8, dead: 0, idle: 1, waiting: 0, checkout_timeout: 5.0}",
-                "max open 12, acquire timeout 5 s, open 9, in use 8, idle 1, held by dead threads 0, waiting 0",
+                "pool size 12, acquire timeout 5 s, open 9, in use 8, idle 1, held by dead threads 0, waiting 0",
             ),
             (
                 "{'pool_min': 4, 'pool_max': 9, 'pool_size': 6, 'pool_available': 2, 'requests_waiting': 0}",
-                "max open 9, minimum 4, open 6, in use 4, idle 2, waiting 0",
+                "pool size 9, minimum 4, open 6, in use 4, idle 2, waiting 0",
             ),
             (
                 "prisma_pool_connections_busy 7\nprisma_pool_connections_idle 2\nprisma_client_queries_wait 5",
@@ -138,7 +138,7 @@ fn a_sample_that_lacks_a_field_does_not_take_its_neighbours() {
     let paste = "\"primary\": {\n\"InUse\": 2,\n\"Idle\": 3,\n\"WaitCount\": 0\n},\n\"replica\": {\n\"MaxOpenConnections\": 9,\n\"InUse\": 4,\n\"Idle\": 1\n}";
     assert_eq!(
         details(&read(paste)),
-        "open 5, in use 2, idle 3, waits 0; max open 9, open 5, in use 4, idle 1"
+        "open 5, in use 2, idle 3, waits 0; pool size 9, open 5, in use 4, idle 1"
     );
 }
 

@@ -43,10 +43,34 @@ fn filled(fills: &[Fill]) -> String {
     pairs.join(" ")
 }
 
-fn scenario(diagnosis: &Diagnosis) -> model::scenario::Service {
+/// What the model makes of the fields that a reader filled.
+#[derive(Debug)]
+struct Modelled {
+    replicas: u32,
+    max_replicas: u32,
+    rps: Option<f64>,
+    mean_hold: f64,
+    max_open: Option<u32>,
+    max_lifetime: Option<f64>,
+    max_idle_time: Option<f64>,
+}
+
+fn scenario(diagnosis: &Diagnosis) -> Modelled {
     let mut inputs = Inputs::default();
     Fill::apply(&diagnosis.fill, &mut inputs, None);
-    model::Scenario::parse(&inputs).unwrap().services()[0].clone()
+    let scenario = model::Scenario::parse(&inputs).unwrap();
+    let service = &scenario.system().services[0];
+    let servers = service.runtime.servers().unwrap();
+    let given = |key| scenario.given(0).get(key).and(service.pool.today).map(|it| it.as_written);
+    Modelled {
+        replicas: servers.replicas,
+        max_replicas: servers.max_replicas,
+        rps: service.traffic.as_ref().map(|traffic| traffic.rate),
+        mean_hold: service.requests.holds.mean(),
+        max_open: given("max_open").map(|today| today.max_open.unwrap_or(0)),
+        max_lifetime: given("max_lifetime").map(|today| today.max_lifetime_s.unwrap_or(0.0)),
+        max_idle_time: given("max_idle_time").map(|today| today.max_idle_time_s.unwrap_or(0.0)),
+    }
 }
 
 fn is_noted(notes: &[String], words: &str) -> bool {

@@ -14,7 +14,7 @@ fn two_samples_fill_the_budget_and_the_load() {
         read(&(sample(10, 1000, "held_ms=500") + &sample(40, 16_000, "held_ms=240500")));
     let scenario = scenario(&diagnosis);
     assert_eq!(scenario.rps, Some(500.0));
-    assert!((scenario.holds().mean() - 0.016).abs() < 1e-4);
+    assert!((scenario.mean_hold - 0.016).abs() < 1e-4);
     assert!(filled(&diagnosis.fill).contains("max_connections=200 other_connections=9 reserved=3"));
     assert!(is_noted(&diagnosis.notes, "outside a transaction"));
 }

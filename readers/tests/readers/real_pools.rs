@@ -46,7 +46,7 @@ fn the_rate_and_hold_of_a_queue_are_recovered_from_its_waits() {
         let service = scenario(&read(&stored(name, "log")));
         let ratios = [
             service.rps.unwrap() / truth["rps"].as_f64().unwrap(),
-            service.holds().mean() / truth["mean_hold_s"].as_f64().unwrap(),
+            service.mean_hold / truth["mean_hold_s"].as_f64().unwrap(),
         ];
         // The manual promises a quarter either way.
         assert!(ratios.iter().all(|ratio| (0.75..1.25).contains(ratio)), "{name}: {ratios:?}");
@@ -63,7 +63,7 @@ fn pgbouncers_queue_is_not_counted_as_hold_time() {
             "{name}"
         );
         assert_eq!(diagnosis.questions, [], "{name}");
-        let hold = scenario(&diagnosis).holds().mean();
+        let hold = scenario(&diagnosis).mean_hold;
         assert!((0.05..0.055).contains(&hold), "{name}: {hold}");
     }
 }

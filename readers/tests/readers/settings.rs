@@ -54,7 +54,7 @@ fn settings_are_read_in_their_librarys_units() {
             ),
             (
                 "Host=h;Username=a;Maximum Pool Size=50;Timeout=20;Command Timeout=30",
-                "acquire_timeout=20s library=npgsql max_open=50",
+                "acquire_timeout=20s library=npgsql max_open=50 query_timeout=30s",
             ),
             (
                 "pool_mode = transaction\nmax_client_conn = 1200\ndefault_pool_size = 35\n;query_wait_timeout = 5",
@@ -220,11 +220,7 @@ fn the_config_that_a_plan_writes_reads_back_as_its_settings() {
                     && agrees(found.max_idle_time, advised.max_idle_time_s)
             });
             if !is_right && snippet.code.contains(&advised.max_open.unwrap().to_string()) {
-                wrong.push(format!(
-                    "{}\n{:?}",
-                    snippet.code,
-                    found.map(|found| found.given.to_query())
-                ));
+                wrong.push(format!("{}\n{found:?}", snippet.code));
             }
         }
     }

@@ -14,8 +14,8 @@ use axum::{Json, Router};
 use model::scenario::file::{self, MAX_BYTES};
 use model::{Inputs, Plan, Scenario};
 
-use crate::http::Problem;
 use crate::planner::{LONGEST_WAIT, Planner};
+use crate::problem::Problem;
 
 const BODY_TIME: Duration = Duration::from_secs(10);
 

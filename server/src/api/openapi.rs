@@ -1,8 +1,8 @@
 //! The OpenAPI document: paths and answers from their types, and inputs from the table of fields.
 
 use model::scenario::{
-    FIELDS, Field, Group, Kind, MAX_NAME_LENGTH, MAX_PORTION, MAX_RPS, MAX_SERVICES,
-    MAX_TRAFFIC_POINTS, VERSION,
+    FIELDS, Field, Kind, MAX_NAME_LENGTH, MAX_PORTION, MAX_RPS, MAX_SERVICES, MAX_TRAFFIC_POINTS,
+    VERSION,
 };
 use serde_json::{Map, Value, json};
 use utoipa::OpenApi;
@@ -11,7 +11,7 @@ const ABOUT_VERSION: &str = "The version of the keys' meaning and defaults. Defa
 
 #[derive(OpenApi)]
 #[openapi(
-    paths(super::get_plan, super::post_plan, crate::http::health),
+    paths(super::get_plan, super::post_plan, crate::health::health),
     // Relative to the document, so it holds under a path prefix.
     servers((url = "../..")),
 )]
@@ -33,7 +33,7 @@ pub fn document() -> Value {
     schemas["Service"] = json!({
         "type": "object",
         "description": "One service's own keys.",
-        "properties": properties(|field| field.group != Group::Database),
+        "properties": properties(),
         "additionalProperties": reference("Blank"),
     });
     schemas["Text"] = json!({
@@ -48,9 +48,13 @@ pub fn document() -> Value {
     document
 }
 
+fn name_pattern() -> String {
+    format!("[A-Za-z0-9_-]{{1,{MAX_NAME_LENGTH}}}")
+}
+
 fn scenario() -> Value {
-    let name = format!("[A-Za-z0-9_-]{{1,{MAX_NAME_LENGTH}}}");
-    let mut properties = properties(|_| true);
+    let name = name_pattern();
+    let mut properties = properties();
     properties.insert("v".to_owned(), property(ABOUT_VERSION, Kind::Count(1, VERSION)));
     let by_name = json!({
         "type": "object",
@@ -64,7 +68,7 @@ fn scenario() -> Value {
         "items": { "type": "object", "required": ["name"], "description": "A Service, with its name." },
     });
     let services = json!({
-        "description": "Several services on one database. Keys outside them apply to all.",
+        "description": "Several services or pools. Keys outside them apply to all.",
         "anyOf": [by_name, listed, reference("Blank")],
     });
     properties.insert("services".to_owned(), services);
@@ -92,9 +96,11 @@ fn parameter(key: &str, description: &str, kind: Kind) -> Value {
     })
 }
 
-fn properties(is_wanted: fn(&Field) -> bool) -> Map<String, Value> {
-    let wanted = FIELDS.iter().filter(|field| is_wanted(field));
-    wanted.map(|field| (field.key.to_owned(), property(&description(field), field.kind))).collect()
+fn properties() -> Map<String, Value> {
+    FIELDS
+        .iter()
+        .map(|field| (field.key.to_owned(), property(&description(field), field.kind)))
+        .collect()
 }
 
 fn property(description: &str, kind: Kind) -> Value {
@@ -143,6 +149,7 @@ fn schema(kind: Kind) -> Value {
             let ids: Vec<_> = choices().iter().map(|choice| choice.id).collect();
             json!({ "type": "string", "enum": ids })
         }
+        Kind::Name => json!({ "type": "string", "pattern": format!("^{}$", name_pattern()) }),
         Kind::Rates => json!({
             "type": "array",
             "items": schema(Kind::Number(0.0, MAX_RPS)),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Arg, ArgMatches, Command};
 use model::Inputs;
-use model::scenario::Engine;
+use model::library::Engine;
 use readers::{
     DIAGNOSE_OPTIONS, File, ImportError, ImportOption, Imported, TRAFFIC_OPTIONS, render,
 };

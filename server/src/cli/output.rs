@@ -8,7 +8,7 @@ use serde::Serialize;
 use terminal_size::{Width, terminal_size_of};
 
 use super::Failure;
-use crate::http::Address;
+use crate::address::Address;
 
 /// Where a plain `pooltune` serves.
 const LOCAL_SITE: &str = "http://127.0.0.1:8080/";

@@ -8,7 +8,8 @@ use tokio::net::{TcpListener, TcpSocket};
 use tracing::level_filters::LevelFilter;
 
 use super::Failure;
-use crate::http::{Address, Server};
+use crate::address::Address;
+use crate::http::Server;
 use crate::planner::{Capacity, Planner};
 
 /// Holds a burst of new connections that the usual 128 would make wait for a retransmit.

@@ -7,7 +7,7 @@ use model::Inputs;
 use model::scenario::{file, link};
 
 use super::{Failure, input};
-use crate::http::Address;
+use crate::address::Address;
 
 #[derive(Default)]
 pub struct Source {

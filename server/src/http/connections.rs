@@ -2,7 +2,6 @@
 
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use axum::Router;
@@ -17,6 +16,7 @@ use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep, timeout};
 
 use super::layers::MAX_URL_BYTES;
+use crate::health::Draining;
 
 /// Further clients wait in the kernel's backlog.
 const MAX_CONNECTIONS: u32 = 4096;
@@ -28,20 +28,6 @@ const NEXT_REQUEST_TIME: Duration = Duration::from_secs(75);
 const GRACE: Duration = Duration::from_secs(1);
 /// With both graces, a drain ends inside Docker's stop timeout of 10 s.
 const LONGEST_WORK: Duration = Duration::from_secs(7);
-
-/// Once set, each response closes its connection and `/healthz` fails.
-#[derive(Clone, Default)]
-pub struct Draining(Arc<AtomicBool>);
-
-impl Draining {
-    pub fn start(&self) {
-        self.0.store(true, Ordering::Relaxed);
-    }
-
-    pub fn has_started(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
-    }
-}
 
 pub struct Connections {
     router: Router,

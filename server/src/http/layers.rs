@@ -10,7 +10,9 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use model::words::count;
 
-use super::{Address, Problem, milliseconds_since};
+use crate::address::Address;
+use crate::planner::milliseconds_since;
+use crate::problem::Problem;
 
 pub const MAX_URL_BYTES: usize = 32 * 1024;
 

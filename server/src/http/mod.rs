@@ -1,12 +1,10 @@
 //! The web server: the site and the API, behind limits that hold under overload.
 
-mod address;
 mod connections;
 mod layers;
-mod problem;
 
 use std::io;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use axum::http::{StatusCode, Uri};
 use axum::middleware::{from_fn, map_request_with_state, map_response};
@@ -17,11 +15,12 @@ use tokio::net::TcpListener;
 use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::compression::CompressionLayer;
 
-pub use address::Address;
-use connections::{Connections, Draining};
-pub use problem::Problem;
+use connections::Connections;
 
+use crate::address::Address;
+use crate::health::{Draining, health};
 use crate::planner::Planner;
+use crate::problem::Problem;
 use crate::{api, site};
 
 pub struct Server {
@@ -85,20 +84,4 @@ fn under_prefix(routes: Router<Planner>, prefix: &str) -> Router<Planner> {
         None => Redirect::permanent(&home),
     };
     nested.route(prefix, get(add_slash))
-}
-
-/// Say whether the server takes requests
-#[utoipa::path(get, path = "/healthz", responses(
-    (status = 200, description = "It does, even while the queue is full", body = str),
-    (status = 503, description = "It is shutting down", body = Problem),
-))]
-pub async fn health(Extension(draining): Extension<Draining>) -> Result<&'static str, Problem> {
-    if draining.has_started() {
-        return Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "pooltune is shutting down"));
-    }
-    Ok("ok\n")
-}
-
-pub fn milliseconds_since(start: Instant) -> f64 {
-    start.elapsed().as_micros() as f64 / 1000.0
 }

@@ -27,7 +27,10 @@ fn it_needs_the_limit() {
 fn it_needs_every_services_cap() {
     let query = "max_connections=100&platform=static&web.replicas=4&web.max_open=10&\
                  jobs.replicas=8&jobs.library=npgsql";
-    assert_refused(&check(&[query]), &["jobs.max_open: give today's cap (Maximum Pool Size)"]);
+    assert_refused(
+        &check(&[query]),
+        &["jobs.max_open: give today's pool size (Maximum Pool Size)"],
+    );
     assert_eq!(check(&[query, "--jobs.max-open", "100"]).code, 1);
     for settings in ["library=hikari&min_idle=5", "max_idle=5", "max_lifetime=30m"] {
         assert_refused(&check(&[&format!("max_connections=100&{settings}")]), &["max_open: give"]);

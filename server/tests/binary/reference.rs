@@ -17,7 +17,8 @@ A scenario is a list of `key=value` pairs, all optional. The same keys serve in 
   names, such as `HikariCP`, `postgresql`, `k8s` and `fargate`.
 - `rps_per_pool` can stand in place of `rps`. It is multiplied by `replicas` and `processes`.
 - With several services, each one's own keys carry its name: `web.replicas=4`. A key without a name applies to
-  all of them. The keys under Database take no name. A service with no keys of its own is named by `NAME.v=1`.
+  all of them. With `NAME.database`, `NAME.db_name` or `NAME.read_replicas`, a service has a database of its own, and
+  its other Database keys describe that one. A service with no keys of its own is named by `NAME.v=1`.
 - If any of today's settings is given, the others take the [library's defaults](libraries.md).
 - `v` is the version of the keys' meaning and defaults. Absent means 1.
 ";

@@ -13,7 +13,7 @@ pub fn settings(link: &str) -> String {
 
 #[wasm_bindgen]
 pub fn charts(link: &str) -> String {
-    json(&model::charts(&scenario(link)))
+    json(&model::plan(&scenario(link)).charts)
 }
 
 fn scenario(link: &str) -> Scenario {

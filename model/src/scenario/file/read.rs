@@ -6,8 +6,8 @@ use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
+use crate::base::words::excerpt;
 use crate::scenario::{Field, Group, Inputs, Kind, qualified, unqualified};
-use crate::words::excerpt;
 
 /// Room for every field of every service.
 pub const MAX_BYTES: usize = 256 * 1024;

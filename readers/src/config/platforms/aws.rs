@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use model::presets::{DATABASES, Database};
+use model::system::presets::{DATABASES, DatabasePreset};
 
 use super::{Container, LEAST_REPLICAS, Workload, claim};
 use crate::config::claim::{Amount, Claim, Why};
@@ -305,7 +305,7 @@ fn function(function: &Resource) -> Workload {
 }
 
 /// The preset for an engine as RDS names it, and an instance class.
-fn preset(engine_name: &str, class: &str) -> Option<&'static Database> {
+fn preset(engine_name: &str, class: &str) -> Option<&'static DatabasePreset> {
     let product = match engine_name {
         "postgres" | "mysql" | "mariadb" => format!("rds-{engine_name}"),
         _ => engine_name.replace("postgresql", "postgres"),

@@ -65,7 +65,7 @@ fn reconnects(trend: Trend, counter: Measure, count: f64) -> Option<(Measure, f6
 
 fn remedy(trend: Trend, counter: Measure, rate: Option<f64>) -> String {
     match counter {
-        IdleClosed => "They were returned while max idle was reached (Go's default is 2): set max idle equal to max open.".to_owned(),
+        IdleClosed => "They were returned while max idle was reached (Go's default is 2): set max idle equal to the pool size.".to_owned(),
         IdleTimeClosed => "They were closed for idleness and soon needed again: lengthen the idle time past the gaps in the traffic.".to_owned(),
         LifetimeClosed => {
             let lifetime: Option<Seconds> = trend.mean(Open).zip(rate).map(|(open, rate)| open / rate);

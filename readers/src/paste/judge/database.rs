@@ -6,8 +6,8 @@ use super::{Step, Verdict};
 use crate::paste::evidence::{Evidence, Sessions};
 use crate::paste::scan::Symptom;
 use model::Seconds;
+use model::library::Engine;
 use model::plan::Severity;
-use model::scenario::Engine;
 use model::words::{counted, duration, number};
 
 /// No request's transaction pauses this long.
@@ -71,7 +71,7 @@ fn judge_slots(evidence: &Evidence, verdict: &mut Verdict) {
         _ => return,
     };
     let message = format!(
-        "{message}{} A deploy or a scale-out needs more: lower each pool's max open.",
+        "{message}{} A deploy or a scale-out needs more: lower each pool's pool size.",
         idle_share(evidence)
     );
     verdict.add("over-limit", severity, message, &[Step::Plan]);

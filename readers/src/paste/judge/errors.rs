@@ -40,7 +40,7 @@ fn meaning(symptom: Symptom) -> Option<Meaning> {
         Cancelled => ("deadline-exceeded", Warning, "Statements are being cancelled before they finish.",
             "A caller's deadline or a statement timeout ran out, so the database is slow or stalled. Many drivers close the connection with it, and the reconnects add to the load.", &[Step::Sessions, Step::Drill("slowdown")]),
         PortsExhausted => ("idle-churn", Error, "Connections are opened and closed so fast that the host has run out of ports.",
-            "Set max idle equal to max open, and share one pool in each process.", &[Step::Statistics]),
+            "Set max idle equal to the pool size, and share one pool in each process.", &[Step::Statistics]),
         Leak => ("possible-leak", Error, "Connections are borrowed and never returned.", LEAK_ADVICE, &[Step::FindLeak]),
         OutTooLong => ("possible-leak", Warning, "Connections stay out past the leak threshold.",
             "If no notice of their return follows, they have leaked, and a larger pool only delays the outage. The stack trace under each warning shows who borrowed it.", &[Step::Sessions]),

@@ -23,7 +23,7 @@ const STUCK_HOLD: Seconds = 30.0;
 /// `context` is the rest of the paste, if it can only be about this pool.
 pub fn judge(trend: Trend, context: Option<&Evidence>, verdict: &mut Verdict) {
     if trend.last().get(Cap) == Some(0.0) {
-        let message = "This pool has no max open. It never queues, so its wait counters say nothing, and one slow moment can take every connection that the database has.";
+        let message = "This pool has no size limit. It never queues, so its wait counters say nothing, and one slow moment can take every connection that the database has.";
         verdict.add("no-cap", Severity::Note, message.to_owned(), &[Step::Plan]);
     }
     let has_timeouts = trend.increase(Timeouts) > Some(0.0)

@@ -1,9 +1,9 @@
 //! What to paste or query next.
 
 use crate::NextStep;
+use model::library::Engine;
 use model::library::LibraryId::{self, *};
-use model::presets::limit_query;
-use model::scenario::Engine;
+use model::system::presets::limit_query;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {

@@ -1,6 +1,6 @@
 //! The rate and the hold time, from the database's own count of transactions.
 
-use model::scenario::Engine;
+use model::library::Engine;
 
 use super::load::derived;
 use super::{Step, Verdict};

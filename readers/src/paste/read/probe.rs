@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use model::scenario::Engine;
+use model::library::Engine;
 
 use super::Source;
 use super::context::on_one_clock;

@@ -9,7 +9,7 @@ use crate::input::Remarks;
 use crate::names::is_one_of;
 use crate::paste::evidence::Evidence;
 use crate::paste::scan::Topic;
-use model::presets::DATABASES;
+use model::system::presets::DATABASES;
 
 const LONGEST_SENTENCE: usize = 300;
 const NOUNS: [(&str, &str); 4] = [

@@ -1,7 +1,7 @@
 //! Joins the settings in a paste's files to the pools and errors in its logs.
 
+use model::library::Engine;
 use model::library::LibraryId;
-use model::scenario::Engine;
 
 use super::Source;
 use crate::config::{
@@ -152,7 +152,7 @@ fn give_to_pools(all: Vec<PoolSettings>, evidence: &mut Evidence, remarks: &mut 
         });
         let [index] = fitting.collect::<Vec<_>>()[..] else { continue };
         if !has_same_cap(&all[index]) {
-            remarks.note("The settings and the statistics disagree on max open. The statistics show what is running, so they were used.");
+            remarks.note("The settings and the statistics disagree on the pool size. The statistics show what is running, so they were used.");
         }
         pool.library = pool.library.or(all[index].library);
         pool.settings = all[index].settled.stated.clone();

@@ -1,7 +1,7 @@
 //! The wording of errors, which tells the layer that they come from.
 
+use model::library::Engine;
 use model::library::LibraryId::{self, *};
-use model::scenario::Engine;
 
 /// What a line shows itself to be about.
 #[derive(Clone, Copy, Debug, PartialEq)]

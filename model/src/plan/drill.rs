@@ -1,0 +1,23 @@
+//! What a fault does to the fleet.
+
+use super::DrillId;
+
+contract! {
+    pub struct Drill {
+        pub id: DrillId,
+        /// With its length: `3 s stall`.
+        pub title: String,
+        pub description: String,
+        pub recommended: DrillResult,
+        /// Null without today's settings.
+        pub current: Option<DrillResult>,
+    }
+
+    #[derive(Copy)]
+    pub struct DrillResult {
+        /// In the whole fleet. Where it does not recover, those of the two minutes after the fault too.
+        pub failed_requests: u64,
+        /// From the fault's end. Null if over a quarter of requests are still hurt after two minutes.
+        pub recovery_s: Option<f64>,
+    }
+}
