@@ -31,17 +31,17 @@ const EXTREMES: [(&str, &str); 6] = [
     ),
 ];
 
-/// Milliseconds in the best of two runs, in each detail.
+/// In milliseconds.
+fn time_once(query: &str, detail: Detail) -> f64 {
+    let start = Instant::now();
+    let scenario = Scenario::from_query(query).expect("a valid scenario");
+    black_box(model::plan_in_detail(&scenario, detail));
+    start.elapsed().as_secs_f64() * 1000.0
+}
+
+/// The best of two runs, in each detail.
 fn time(query: &str) -> [f64; 3] {
-    let best = |detail: Detail| {
-        let once = |_| {
-            let start = Instant::now();
-            let scenario = Scenario::from_query(query).expect("a valid scenario");
-            black_box(model::plan_in_detail(&scenario, detail));
-            start.elapsed().as_secs_f64() * 1000.0
-        };
-        (0..2).map(once).fold(f64::INFINITY, f64::min)
-    };
+    let best = |detail| time_once(query, detail).min(time_once(query, detail));
     [Detail::Settings, Detail::Report, Detail::Charts].map(best)
 }
 
@@ -64,6 +64,19 @@ fn report_spread(name: &str, queries: Vec<String>) {
     slowest.iter().take(5).for_each(|([settings, report, charts], query)| {
         eprintln!("{settings:.0} {report:.0} {charts:.0} {query}")
     });
+}
+
+/// Climbs from the slowest of some wild scenarios, by keeping each change that makes it slower still.
+fn slowest_found(generator: &mut Generator, steps: u64) -> String {
+    let timed = |query: String| (time_once(&query, Detail::Charts), query);
+    let slower = |a: (f64, String), b: (f64, String)| if b.0 > a.0 { b } else { a };
+    let start = (0..steps).map(|_| timed(generator.wild())).reduce(slower).expect("a scenario");
+    let (_, query) = (0..steps).fold(start, |best, _| {
+        let next = timed(generator.near(&best.1));
+        slower(best, next)
+    });
+    eprintln!("{query}");
+    query
 }
 
 fn main() {
@@ -89,4 +102,5 @@ fn main() {
         (0..scenarios / 15).map(|_| generator.services(20)).collect(),
     );
     EXTREMES.iter().for_each(|(name, query)| report(name, query));
+    report("The slowest that a search finds", &slowest_found(&mut generator, scenarios / 2));
 }

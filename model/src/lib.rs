@@ -26,6 +26,6 @@ pub mod render;
 
 pub use analysis::Detail;
 pub use base::{Seconds, holds, maths, span, words};
-pub use explain::{plan, plan_in_detail, plan_without_charts};
+pub use explain::{compare, plan, plan_in_detail, plan_without_charts};
 pub use plan::Plan;
 pub use scenario::{FieldError, Inputs, Scenario};

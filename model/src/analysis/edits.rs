@@ -11,6 +11,7 @@ pub enum Edit {
     HoldAutoscaling(u32),
     ScaleOut(u32),
     Threads(u32),
+    Workers(u32),
     Concurrency(u32),
     Rollout(SlowerRollout),
     ProxyClients(u32),
@@ -34,6 +35,7 @@ impl Edit {
             Self::HoldAutoscaling(_)
                 | Self::ScaleOut(_)
                 | Self::Threads(_)
+                | Self::Workers(_)
                 | Self::Concurrency(_)
                 | Self::Rollout(_)
                 | Self::ProxyClients(_)
@@ -70,6 +72,7 @@ impl Edit {
                 [one("replicas", &replicas), one("max_replicas", &replicas)].concat()
             }
             Self::Threads(threads) => one("threads", &threads),
+            Self::Workers(workers) => one("processes", &workers),
             Self::Concurrency(limit) => one("concurrency", &limit),
             Self::Rollout(SlowerRollout { surge, unavailable, startup }) => vec![
                 ("max_surge", surge.to_string()),

@@ -69,9 +69,9 @@ const CURVES_BUDGET: f64 = 2e6;
 /// How much of a plan to work out. Each has the numbers of the one before, unchanged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Detail {
-    /// The verdict, settings, forecasts and remedies.
+    /// The verdict, settings and forecasts.
     Settings,
-    /// Also the drills, the capacity and the sensitivity.
+    /// Also the remedies, the drills, the capacity and the sensitivity.
     Report,
     Charts,
 }
@@ -143,13 +143,14 @@ impl Analysis {
             .map(|at| ProxyAnalysis::new(&found, at, &services, evaluator));
         let mut analysis = Self {
             proxies: proxies.collect(),
-            remedies: remedies::find(scenario, &found, &evaluator.fork(REMEDIES_BUDGET)),
+            remedies: Vec::new(),
             services,
             capacity: Vec::new(),
             smaller_presets: Vec::new(),
             sensitivity: None,
         };
         if detail >= Detail::Report {
+            analysis.remedies = remedies::find(scenario, &found, &evaluator.fork(REMEDIES_BUDGET));
             let evaluator = &evaluator.fork(OUTLOOK_BUDGET);
             analysis.services.iter_mut().for_each(|service| service.add_drills(evaluator));
             analysis.capacity = capacity::of_system(system, &found.requirements.demands, evaluator);

@@ -142,7 +142,10 @@ fn pool_claim(demand: &Demand, needs: Needs) -> Claim {
     let in_slowdown = in_slowdown.map(|goal| goal.size_in_slowdown(service.faults.slowdown_factor));
     let today = service.pool.today.filter(|today| today.is_pool_size_known);
     Claim {
-        smallest: service.deadlock_free_size(1),
+        smallest: match service.pool.library.has_pool() {
+            true => service.deadlock_free_size(1),
+            false => needs.least_that_works,
+        },
         least_that_works: needs.least_that_works,
         bad_day: needs.bad_day,
         comfortable,

@@ -326,16 +326,25 @@ fn scale_out<'a>(demand: &Demand, servers: &'a Servers) -> Option<Family<'a>> {
     family(most.saturating_sub(from), move |more| Edit::ScaleOut(from + more))
 }
 
+/// How many of a process's threads or a replica's workers there are, and the edit that changes that.
+fn threads_or_workers(servers: &Servers) -> Option<(u32, fn(u32) -> Edit)> {
+    match servers.workers {
+        Some(workers) => Some((workers.count, Edit::Workers)),
+        None => Some((servers.requests_at_once()?, Edit::Threads)),
+    }
+}
+
 fn more_threads<'a>(demand: &Demand, servers: &Servers) -> Option<Family<'a>> {
-    let threads = f64::from(servers.requests_at_once()?);
-    let from = (threads * (demand.thread_utilisation() / SAFE_THREAD_USE).max(1.0)) as u32;
-    family(1000_u32.saturating_sub(from), move |more| Edit::Threads(from + more))
+    let (now, edit) = threads_or_workers(servers)?;
+    let from = (f64::from(now) * (demand.thread_utilisation() / SAFE_THREAD_USE).max(1.0)) as u32;
+    family(1000_u32.saturating_sub(from), move |more| edit(from + more))
 }
 
 fn fewer_threads<'a>(demand: &Demand, servers: &Servers) -> Option<Family<'a>> {
-    let threads = servers.threads.filter(|_| demand.service.pool.library.connection_per_thread)?;
-    let fewest = (f64::from(threads) * demand.thread_utilisation() / SAFE_THREAD_USE).ceil() as u32;
-    family(threads.saturating_sub(fewest.max(1)), move |fewer| Edit::Threads(threads - fewer))
+    demand.size_for_threads()?;
+    let (now, edit) = threads_or_workers(servers)?;
+    let fewest = (f64::from(now) * demand.thread_utilisation() / SAFE_THREAD_USE).ceil() as u32;
+    family(now.saturating_sub(fewest.max(1)), move |fewer| edit(now - fewer))
 }
 
 fn fewer_replicas<'a>(demand: &Demand, servers: &'a Servers) -> Option<Family<'a>> {

@@ -30,10 +30,13 @@ pub struct Sensitivity {
     pub shortfall: Option<Shortfall>,
 }
 
-/// For a lone service on servers. Under a tight verdict it is the traffic itself that is in doubt, not the bad day.
+/// For a lone pool on servers. Under a tight verdict it is the traffic itself that is in doubt, not the bad day.
 pub fn find(system: &System, verdict: Verdict, evaluator: &Evaluator) -> Option<Sensitivity> {
     let [service] = &system.services[..] else { return None };
-    service.runtime.servers().filter(|_| verdict != Verdict::Infeasible)?;
+    service
+        .runtime
+        .servers()
+        .filter(|it| it.workers.is_none() && verdict != Verdict::Infeasible)?;
     let with = |service: Service| System { services: vec![service], ..system.clone() };
     let estimator = evaluator.estimator();
     let weight = |(_, doubted): &(Doubt, System)| {

@@ -58,8 +58,11 @@ pub fn unchecked(subject: &Subject) -> Vec<Assumption> {
     );
     missing.add(
         "request_time",
-        subject.servers().is_none(),
-        "how long a request really runs, which decides the concurrency",
+        subject.service().runtime.threads().is_some(),
+        format!(
+            "how long a request really runs, which decides the {}",
+            subject.servers().map_or("concurrency", |_| "threads")
+        ),
     );
     missing.found
 }
@@ -156,7 +159,14 @@ fn of_traffic(missing: &mut Missing) {
 
 fn of_servers(missing: &mut Missing, servers: &Servers) {
     missing.add("replicas", true, "One replica is assumed.");
-    let is_cloud_run = servers.platform == ServerPlatform::CloudRun;
+    let has_workers = servers.workers.is_some();
+    missing.add("processes", has_workers, "A replica is assumed to run one worker.");
+    missing.add(
+        "pool_close",
+        has_workers,
+        "Today's connections are assumed to be persistent; each-request says that they are not.",
+    );
+    let is_cloud_run = servers.platform == ServerPlatform::CloudRun && !has_workers;
     missing.add(
         "threads",
         is_cloud_run,

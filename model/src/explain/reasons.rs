@@ -1,7 +1,7 @@
 //! Each advised setting with its reason, in the user's own numbers.
 
-use super::drills;
 use super::subject::{Subject, cutter, need};
+use super::{drills, workers};
 use crate::analysis::{
     DrillId, Environments, Harm, IdleTimeReason, LifetimeReason, MinimumReason, QueryTimeoutReason,
     SMALLEST_ADVISED_SIZE, TimeoutReason, Verdict, idle_time_protects, is_worse, most_for_cpu,
@@ -27,14 +27,16 @@ pub fn of_settings(subject: &Subject) -> Vec<Advice> {
         Some(Advice {
             key: key.id().to_owned(),
             label: key.label().to_owned(),
-            name: subject.library().names.of(*key)?.to_owned(),
+            name: subject.library().setting_name(*key)?.to_owned(),
             value: subject.advised_settings().shown(*key),
             today: subject.service().todays_settings().map(|today| today.shown(*key)),
             reason: reason(subject, *key),
         })
     };
     let mut advice: Vec<_> = SettingKey::ALL.iter().filter(has_effect).filter_map(advise).collect();
-    advice.splice(1..1, environments.into_iter().flat_map(|it| of_function(subject, &it)));
+    let after_size = usize::from(subject.library().has_pool());
+    let of_function = environments.into_iter().flat_map(|it| of_function(subject, &it));
+    advice.splice(after_size..after_size, of_function.chain(workers::advice(subject)));
     advice
 }
 

@@ -20,7 +20,7 @@ pub fn describe(remedy: &Remedy, subjects: &[Subject]) -> WayOut {
     let (service, edit) = &remedy.edits[0];
     let subject = &subjects[*service];
     let resized = match subject.service().todays_settings().and_then(|today| today.max_open) {
-        Some(today) if today != remedy.pool_size => {
+        Some(today) if today != remedy.pool_size && subject.library().has_pool() => {
             format!(" Then set the pool size to {}.", count(remedy.pool_size))
         }
         _ => String::new(),
@@ -72,6 +72,11 @@ fn title(edit: &Edit, subject: &Subject) -> String {
             count(limit)
         ),
         Edit::Rollout(slower) => format!("Roll out with {}", slower_rollout(&slower)),
+        Edit::Workers(workers) => format!(
+            "Run {} in each replica, not {}",
+            counted(workers, "worker"),
+            count(subject.workers().map_or(0, |now| now.count))
+        ),
         Edit::ProxyClients(limit) => format!("Raise the proxy's client limit to {}", count(limit)),
         Edit::NoNesting => format!("Hold one connection at a time, not {}", requests.nested),
         Edit::ShorterHolds { percent } => format!(
@@ -117,6 +122,10 @@ fn detail(edit: &Edit, subject: &Subject) -> String {
             "Requests queue for a thread, not for a connection. Check that a replica has the memory and CPU for more."
         }
         Edit::Threads(_) => "Each thread can keep a connection for a whole request, so threads beyond the pool size time out.",
+        Edit::Workers(workers) if subject.workers().is_some_and(|now| now.count < workers) => {
+            "Requests queue for a worker. Check that a replica has the memory and CPU for more."
+        }
+        Edit::Workers(_) => "Each worker keeps its own connections. Check that fewer still carry your traffic.",
         Edit::Concurrency(_) => "AWS keeps 100 of an account's limit unreserved, so above 900 this may take a higher quota first.",
         Edit::Rollout(_) if servers.is_some_and(|it| it.platform == ServerPlatform::Ecs) => {
             "Fewer old and new tasks hold connections together. Deploys take longer; a wave ends when its health checks pass, so lengthen those or shorten the deregistration delay."

@@ -7,7 +7,7 @@ use super::users::{User, users_of};
 use super::{arithmetic, assumptions, drills, lead, of_service, summary};
 use crate::analysis::Shortfall;
 use crate::base::words::{count, counted};
-use crate::plan::{Budget, Outcome, Plan, Settings, Table, Topic, Verdict};
+use crate::plan::{Assumption, Budget, Outcome, Plan, Settings, Table, Topic, Verdict};
 use crate::scenario::Scenario;
 
 pub fn plan(subjects: &[Subject], shared: Vec<Draft>) -> Plan {
@@ -24,14 +24,6 @@ pub fn plan(subjects: &[Subject], shared: Vec<Draft>) -> Plan {
     let users: Vec<_> = (0..databases.len()).flat_map(|at| users_of(at, subjects)).collect();
     let outcome =
         |peak_connections| Outcome { settings: Settings::OFF, peak_connections, forecast: None };
-    let mut unchecked = Vec::new();
-    for plan in &plans {
-        for part in &plan.unchecked {
-            if unchecked.iter().all(|other: &crate::plan::Assumption| other.key != part.key) {
-                unchecked.push(part.clone());
-            }
-        }
-    }
     let drills = drills::of_services(subjects);
     // A proxy that is the only one is the whole plan's, and so is its config.
     let behind_proxy = subjects
@@ -56,7 +48,7 @@ pub fn plan(subjects: &[Subject], shared: Vec<Draft>) -> Plan {
         standing,
         headline,
         summary,
-        unchecked,
+        unchecked: unchecked(&plans),
         ways_out: Vec::new(),
         advice: Vec::new(),
         budget: Budget {
@@ -90,6 +82,27 @@ pub fn plan(subjects: &[Subject], shared: Vec<Draft>) -> Plan {
         services: plans,
         link: scenario.link(),
     }
+}
+
+/// Each thing once, with the services that it concerns unless that is all of them.
+fn unchecked(plans: &[Plan]) -> Vec<Assumption> {
+    let mut all: Vec<(&Assumption, Vec<&str>)> = Vec::new();
+    for (part, plan) in
+        plans.iter().flat_map(|plan| plan.unchecked.iter().map(move |it| (it, plan)))
+    {
+        let name = plan.name.as_deref().unwrap_or_default();
+        match all.iter_mut().find(|(other, _)| other.key == part.key) {
+            Some((_, names)) => names.push(name),
+            None => all.push((part, vec![name])),
+        }
+    }
+    let named = |(part, names): (&Assumption, Vec<&str>)| match names.len() == plans.len() {
+        true => part.clone(),
+        false => {
+            Assumption { text: format!("for {}, {}", names.join(", "), part.text), ..part.clone() }
+        }
+    };
+    all.into_iter().map(named).collect()
 }
 
 /// The service alone, with the other services' shares taken off its limits.

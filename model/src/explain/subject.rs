@@ -10,7 +10,7 @@ use crate::library::Library;
 use crate::pool::Settings;
 use crate::scenario::{Field, Inputs, Scenario};
 use crate::sim::MAX_POOL_SIZE;
-use crate::system::{Database, Servers, Service};
+use crate::system::{Database, Servers, Service, Workers};
 
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
@@ -47,6 +47,10 @@ impl<'a> Subject<'a> {
 
     pub fn servers(&self) -> Option<&'a Servers> {
         self.service().runtime.servers()
+    }
+
+    pub fn workers(&self) -> Option<Workers> {
+        self.servers()?.workers
     }
 
     pub fn library(&self) -> &'static Library {

@@ -1,8 +1,8 @@
 //! The verdict in a sentence.
 
-use super::drills;
 use super::forecast::shown_wait;
 use super::subject::{Subject, database_name, need};
+use super::{drills, workers};
 use crate::analysis::{
     Environments, Fill, Shortfall, Shutdown, Verdict, most_for_cpu, most_for_platform,
 };
@@ -45,6 +45,9 @@ fn action(subject: &Subject) -> String {
         };
         return format!("{handling} and reserve a concurrency of {}", count(concurrency));
     }
+    if let Some(workers) = subject.workers() {
+        return format!("Keep {} in each replica", workers::described(workers));
+    }
     let (size, today) = (count(subject.sizing.size), subject.service().todays_settings());
     match subject.sizing.claim.today == Some(subject.sizing.size)
         && today.is_some_and(|it| it.max_open.is_some())
@@ -58,13 +61,16 @@ fn action(subject: &Subject) -> String {
 }
 
 fn all_is_well(subject: &Subject) -> String {
-    let who = if subject.proxy.is_some() { "the proxy" } else { "it" };
+    let who = if subject.proxy.is_some() { "the proxy" } else { "the service" };
     let whose = if subject.shares_database() { "its share of " } else { "" };
     let (taken, slots) = (count(subject.database_connections()), count(subject.sizing.slots));
     let slots = format!("at worst {who} takes {taken} of {whose}{slots} usable slots");
     let Some(day) = subject.advised().day.as_ref().filter(|_| subject.servers().is_some()) else {
         return slots;
     };
+    if subject.workers().is_some() {
+        return format!("they cover a bad day, and {slots}");
+    }
     let waits = &day.metrics.waits;
     let waits = match waits.p99() {
         0.0 => "99% of acquires do not wait".to_owned(),
@@ -212,7 +218,7 @@ fn infeasible(subject: &Subject, shortfall: Shortfall) -> String {
         _ if subject.servers().is_none() => {
             "Nothing fits: there is no room for even one environment's connections.".to_owned()
         }
-        _ => no_room(subject),
+        _ => workers::no_room(subject).unwrap_or_else(|| no_room(subject)),
     }
 }
 

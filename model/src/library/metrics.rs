@@ -35,6 +35,9 @@ impl Metrics {
         setup: "The library exports no metrics itself, so these rules read those of the exporter code.",
     };
 
+    pub(super) const NONE: Self =
+        Self { open: None, in_use: None, turnover: &[], setup: "", ..Self::EXPORTED };
+
     pub fn name(&self, key: &str) -> Option<&'static str> {
         match key {
             "open" => self.open,

@@ -1,5 +1,6 @@
 //! The pool libraries. Each has one file: its mechanics, defaults, valid settings and config.
 
+mod django;
 mod go;
 mod hikari;
 mod metrics;
@@ -7,6 +8,7 @@ mod mysql2;
 mod node_pg;
 mod npgsql;
 mod pgx;
+mod php;
 mod prisma;
 mod psycopg;
 mod rails;
@@ -55,6 +57,8 @@ libraries! {
     Psycopg = "psycopg", psycopg::PSYCOPG;
     Prisma = "prisma", prisma::PRISMA;
     Mysql2 = "mysql2", mysql2::MYSQL2;
+    Django = "django", django::DJANGO;
+    Php = "php", php::PHP;
 }
 
 impl std::fmt::Display for LibraryId {
@@ -133,6 +137,11 @@ pub enum DefaultPoolSize {
     Follows(SettingKey, fn(&Settings) -> Option<u32>),
     /// That of the `defaults`, or the machine's count of CPUs where that is more.
     CpuCount,
+    /// Each thread keeps a connection of its own. `names.max_open` then names the count of workers.
+    NoPool {
+        /// What to know about keeping connections between requests.
+        caveat: &'static str,
+    },
 }
 
 /// The shortest timers that a library honours.
@@ -171,11 +180,21 @@ impl Library {
         (self.variant)(engine, version).unwrap_or(self)
     }
 
+    pub fn has_pool(&self) -> bool {
+        !matches!(self.default_pool_size, DefaultPoolSize::NoPool { .. })
+    }
+
+    /// `None` where it has no such setting.
+    pub fn setting_name(&self, key: SettingKey) -> Option<&'static str> {
+        self.names.of(key).filter(|_| self.has_pool() || key != SettingKey::MaxOpen)
+    }
+
     /// The pool size where nobody sets one, given the other settings.
     pub fn pool_size_by_default(&self, others: &Settings) -> Option<u32> {
         match self.default_pool_size {
             DefaultPoolSize::Follows(_, size) => size(others),
             DefaultPoolSize::Fixed | DefaultPoolSize::CpuCount => self.defaults.max_open,
+            DefaultPoolSize::NoPool { .. } => None,
         }
     }
 }
@@ -192,7 +211,7 @@ impl OnLambda {
 }
 
 impl SettingNames {
-    pub fn of(&self, key: SettingKey) -> Option<&'static str> {
+    fn of(&self, key: SettingKey) -> Option<&'static str> {
         match key {
             SettingKey::MaxOpen => Some(self.max_open),
             SettingKey::MaxIdle => self.max_idle,

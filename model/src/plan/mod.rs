@@ -1,12 +1,14 @@
 //! The answer. Every renderer shows this and computes nothing; its JSON is the API's.
 
 mod chart;
+mod comparison;
 mod deployment;
 mod drill;
 mod finding;
 mod outcome;
 
 pub use chart::*;
+pub use comparison::*;
 pub use deployment::*;
 pub use drill::*;
 pub use finding::*;

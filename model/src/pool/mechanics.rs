@@ -141,6 +141,15 @@ impl Mechanics {
         validation: None,
         notices_resets: true,
     };
+
+    /// Workers that each keep a connection, and take requests in turn from one listening socket.
+    pub const OF_WORKERS: Self =
+        Self { reuse: ReuseOrder::LongestIdle, notices_resets: false, ..Self::PLAIN };
+}
+
+impl Validation {
+    /// Before every use, for as long as a query may take.
+    pub const ALWAYS: Self = Self { after_idle: 0.0, limit: ValidationLimit::QueryTimeout };
 }
 
 impl ConnectRetry {

@@ -2,6 +2,8 @@
 //!
 //! Wherever `site` appears, it is the page's address without a query, and makes links absolute.
 
+mod brief;
+mod comparison;
 mod markdown;
 mod plan;
 mod terminal;

@@ -53,7 +53,7 @@ impl Report {
         report
     }
 
-    fn add_verdict(&mut self, plan: &Plan) {
+    pub(super) fn add_verdict(&mut self, plan: &Plan) {
         self.add(Block::Lead(plan.standing.into(), plan.headline.clone()));
         if plan.standing == Standing::Error {
             self.add(Block::Paragraph(format!(
@@ -65,7 +65,7 @@ impl Report {
         self.blocks.extend(plan.unchecked_line().map(Block::Aside));
     }
 
-    fn add_ways_out(&mut self, plan: &Plan, site: &str) {
+    pub(super) fn add_ways_out(&mut self, plan: &Plan, site: &str) {
         for (when, heading) in [(When::Now, "Remedies: now"), (When::Later, "Remedies: later")] {
             let items = plan.ways_out.iter().filter(|way| way.when == when).map(|way| Item {
                 url: Some(format!("{site}{}", way.link)),
@@ -126,14 +126,7 @@ impl Report {
             let is_extra = matches!(snippet.topic, Topic::Pool | Topic::Monitoring);
             snippets == Snippets::All || !is_extra || first_form == Some(snippet)
         });
-        for snippet in shown {
-            self.add(Block::Heading(level, format!("Config: {}", snippet.title)));
-            self.add(Block::Code {
-                language: snippet.language.clone(),
-                code: snippet.code_at(site),
-            });
-            self.blocks.extend(snippet.note.clone().map(Block::Aside));
-        }
+        shown.into_iter().for_each(|snippet| self.add_snippet(snippet, site, level));
         let offer = |snippet: &Snippet| {
             let id = qualified(plan.name.as_deref(), &snippet.id);
             Item::titled(&snippet.title, &format!("--snippet {id}"))
@@ -142,7 +135,13 @@ impl Report {
         self.add_list(level, "More config", offers);
     }
 
-    fn add_link(&mut self, plan: &Plan, site: &str) {
+    pub(super) fn add_snippet(&mut self, snippet: &Snippet, site: &str, level: usize) {
+        self.add(Block::Heading(level, format!("Config: {}", snippet.title)));
+        self.add(Block::Code { language: snippet.language.clone(), code: snippet.code_at(site) });
+        self.blocks.extend(snippet.note.clone().map(Block::Aside));
+    }
+
+    pub(super) fn add_link(&mut self, plan: &Plan, site: &str) {
         self.add(Block::Link { label: "Scenario and charts", url: format!("{site}{}", plan.link) });
     }
 }

@@ -121,7 +121,7 @@ impl Field {
     /// The chosen library's own name for this field, if it is one of its settings.
     pub fn setting_name(&self, inputs: &Inputs, service: Option<&str>) -> Option<&'static str> {
         let key = SettingKey::from_id(self.key)?;
-        values_without(self.key, inputs, service).library().names.of(key)
+        values_without(self.key, inputs, service).library().setting_name(key)
     }
 }
 

@@ -83,8 +83,8 @@ fields! {
         max_replicas: u32 = Count(1, 100_000), Derived("same as replicas"), SERVERS,
             "Most replicas", "The most that autoscaling may start: maxReplicas of the autoscaler.";
         processes: u32 = Count(1, 1024), Is("1"), SERVERS,
-            "Processes per replica", "Each worker process has a pool of its own: Puma or Gunicorn workers, Node cluster workers.";
-        threads: Option<u32> = Count(0, 1_000_000), Means("no cap"), SERVERS,
+            "Processes per replica", "Each worker process has a pool of its own: Puma or Gunicorn workers, Node cluster workers. For PHP-FPM, pm.max_children.";
+        threads: Option<u32> = Count(0, 1_000_000), Means("no limit; 1 without a pool"), SERVERS,
             "Threads per process", "The most requests that one process works on at once: RAILS_MAX_THREADS, server.tomcat.threads.max.";
         extra_connections: u32 = Count(0, 100_000), Is("0"), Always,
             "Other connections per replica", "Opened outside this pool: job queues, LISTEN, health checks, a second pool.";
@@ -227,7 +227,7 @@ fields! {
         grace_period: Option<Seconds> = Duration(0.0, 24.0 * HOUR), PLATFORM_DEFAULT, STOPPABLE,
             "Grace period", "The time until SIGKILL: terminationGracePeriodSeconds, or stopTimeout on ECS.";
         pool_close: PoolClose = Choice(PoolClose::choices), Is("after-drain"), Always,
-            "Pool is closed", "Where your shutdown code closes the pool. On Lambda it is never, unless given: SIGTERM needs an extension and a handler.";
+            "Pool is closed", "Where your shutdown code closes the pool. On Lambda it is never, unless given: SIGTERM needs an extension and a handler. Without a pool, each-request means that connections are not persistent.";
         http_server: HttpServer = Choice(HttpServer::choices), Derived("the library's usual one"), SERVERS,
             "HTTP server", "Decides what happens to a request that arrives during the drain.";
         spring_boot: Option<SpringBoot> = Choice(SpringBoot::choices), Means("unknown"), HIKARI,

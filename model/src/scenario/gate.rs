@@ -76,9 +76,13 @@ fn missing_pool_size(scenario: &Scenario, at: usize) -> Option<String> {
     let (library, is_given) = (service.pool.library, |key| scenario.given(at).get(key).is_some());
     let follows =
         matches!(library.default_pool_size, DefaultPoolSize::Follows(key, _) if is_given(key.id()));
-    (!is_given("max_open") && !follows).then(|| {
-        let (key, name) = (qualified(service.name.as_deref(), "max_open"), library.names.max_open);
-        format!("{key}: give today's pool size ({name}), even if it is the library's default")
+    let (key, what) = match library.has_pool() {
+        true => ("max_open", "pool size"),
+        false => service.runtime.servers().map(|_| ("processes", "count of workers"))?,
+    };
+    (!is_given(key) && !follows).then(|| {
+        let (key, name) = (qualified(service.name.as_deref(), key), library.names.max_open);
+        format!("{key}: give today's {what} ({name}), even if it is the library's default")
     })
 }
 

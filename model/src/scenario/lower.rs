@@ -188,12 +188,14 @@ impl Values {
     fn servers(&self, platform: ServerPlatform) -> Servers {
         let uses_socket =
             platform == ServerPlatform::CloudRun && self.cloud_sql_socket == YesOrNo::Yes;
+        let workers = self.workers();
         Servers {
             platform,
+            workers,
             replicas: self.replicas,
             max_replicas: self.max_replicas,
-            processes: self.processes,
-            threads: self.threads.filter(|threads| *threads > 0),
+            processes: workers.map_or(self.processes, |_| 1),
+            threads: self.connections_of_workers().or(self.threads).filter(|threads| *threads > 0),
             imbalance: self.imbalance,
             connection_limit_per_replica: uses_socket.then_some(CLOUD_SQL_CONNECTIONS_PER_INSTANCE),
             max_surge: self.max_surge,
@@ -206,6 +208,15 @@ impl Values {
             http_server: self.http_server,
             spring_boot: self.spring_boot,
         }
+    }
+
+    fn workers(&self) -> Option<Workers> {
+        let threads_each = self.threads.unwrap_or(1);
+        (!self.library().has_pool()).then_some(Workers { count: self.processes, threads_each })
+    }
+
+    pub fn connections_of_workers(&self) -> Option<u32> {
+        self.workers().map(|workers| workers.count * workers.threads_each)
     }
 
     fn functions(&self) -> Functions {
@@ -240,15 +251,19 @@ impl Values {
         }
     }
 
-    /// `None` unless a setting is given. The others take the library's defaults.
+    /// `None` for a pool unless a setting is given. The others take the library's defaults.
     fn todays_settings(&self) -> Option<TodaysSettings> {
-        SettingKey::ALL.iter().find(|key| self.is_given(key.id()))?;
-        let as_written = self.settings_as_written();
-        let library = self.library();
+        let (library, as_written) = (self.library(), self.settings_as_written());
+        SettingKey::ALL.iter().find(|key| self.is_given(key.id()) || !library.has_pool())?;
+        let keeps_none = !library.has_pool() && self.pool_close == PoolClose::EachRequest;
+        let effective = (library.effective)(as_written);
         let depends_on_machine = matches!(library.default_pool_size, DefaultPoolSize::CpuCount);
         Some(TodaysSettings {
             as_written,
-            effective: (library.effective)(as_written),
+            effective: Settings {
+                max_idle: keeps_none.then_some(0).or(effective.max_idle),
+                ..effective
+            },
             is_pool_size_known: self.max_open.is_some() || !depends_on_machine,
         })
     }
@@ -265,7 +280,8 @@ impl Values {
             query_timeout_s: on(self.query_timeout.or(defaults.query_timeout_s)),
             keepalive_s: on(self.keepalive.or(defaults.keepalive_s)),
         };
-        let by_default = self.library().pool_size_by_default(&others);
+        let by_default =
+            self.library().pool_size_by_default(&others).or(self.connections_of_workers());
         Settings { max_open: self.max_open.or(by_default).filter(|size| *size > 0), ..others }
     }
 }

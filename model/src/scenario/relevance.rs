@@ -28,7 +28,7 @@ pub(super) fn why_ignored(
             Some(format!("it applies only where {key} is {}", ids.join(" or ")))
         }
         Shown::Setting => SettingKey::from_id(field.key)
-            .is_some_and(|key| library.names.of(key).is_none())
+            .is_some_and(|key| library.setting_name(key).is_none())
             .then(|| format!("{} has no such setting", library.name)),
         _ => lacks_its_partner(field, values).map(str::to_owned),
     }
@@ -42,6 +42,9 @@ fn lacks_its_partner(field: &Field, values: &Values) -> Option<&'static str> {
     Some(match field.key {
         "replicas" if !is_on_servers => "Lambda has no replicas: give concurrency",
         "spring_boot" if !is_on_servers => "Lambda does not shut Spring Boot down",
+        "fanout" | "nested" if differs && !values.library().has_pool() => {
+            "a thread has one connection, on which its queries take turns: give queries"
+        }
         "slow_time" if values.slow_share == 0.0 => "it needs slow_share",
         "db_cpu_time" | "db_cpu_percent" | "connect_cpu_time" if values.db_cores.is_none() => {
             "it needs db_cores"

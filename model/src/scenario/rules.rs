@@ -10,6 +10,8 @@ use crate::system::{PoolClose, Portion};
 /// Past this ratio of p99 to median, nearly all the load lies in holds too rare to sample.
 const MAX_TAIL_RATIO: f64 = 10_000.0;
 
+const MOST_WORKER_THREADS: u32 = 1_000_000;
+
 pub(super) struct BrokenRule {
     /// The key to blame comes first, and then those that it is judged against.
     pub keys: &'static [&'static str],
@@ -67,11 +69,22 @@ pub(super) fn broken(values: &Values) -> Vec<BrokenRule> {
     });
     let each_request = values.pool_close == PoolClose::EachRequest;
     require(
-        !each_request || values.platform.of_servers().is_none(),
+        !each_request || values.platform.of_servers().is_none() || !values.library().has_pool(),
         &["pool_close", "platform"],
         &|| {
-            "expected after-drain, on-signal or never; each-request needs platform=lambda"
+            "expected after-drain, on-signal or never; each-request needs platform=lambda, or a library without a pool"
                 .to_owned()
+        },
+    );
+    let is_bounded = |connections| (1..=MOST_WORKER_THREADS).contains(&connections);
+    require(
+        values.connections_of_workers().is_none_or(is_bounded),
+        &["threads", "library", "processes"],
+        &|| {
+            format!(
+                "expected 1 to {} in all processes: each thread keeps a connection, so with no limit on them (ASGI, gevent) only a pool bounds the connections",
+                count(MOST_WORKER_THREADS)
+            )
         },
     );
     broken

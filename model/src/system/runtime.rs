@@ -18,6 +18,8 @@ pub struct Servers {
     /// Each process has a pool of its own.
     pub processes: u32,
     pub threads: Option<u32>,
+    /// Without a pool. They share one queue of requests, so they count above as one process's threads.
+    pub workers: Option<Workers>,
     /// The busiest replica's traffic, as a multiple of an even share.
     pub imbalance: f64,
     /// What the platform lets one replica open, whatever the database allows.
@@ -31,6 +33,13 @@ pub struct Servers {
     pub pool_close: Option<PoolClose>,
     pub http_server: HttpServer,
     pub spring_boot: Option<SpringBoot>,
+}
+
+/// The processes of one replica, of which each thread keeps a connection.
+#[derive(Clone, Copy, Debug)]
+pub struct Workers {
+    pub count: u32,
+    pub threads_each: u32,
 }
 
 /// AWS Lambda: each environment serves one request at a time.

@@ -1,6 +1,6 @@
 //! The rules of the advice, one at a time.
 
-use model::library::LIBRARIES;
+use model::library::{LIBRARIES, LibraryId};
 use model::plan::{Outcome, Severity, Verdict};
 
 use crate::{cap, finding, milliseconds, plan, scenario, todays_forecast};
@@ -148,18 +148,11 @@ fn every_library_is_kept_from_an_idle_cutoff_or_says_that_it_cannot_be() {
                 .into_iter()
                 .flatten()
                 .any(|time| time < 350.0);
-            // psycopg looks at a connection's age only when it is returned, and shrinks by one at a time.
-            assert_eq!(
-                finding(&plan, "timer-missing").is_some(),
-                library.id == model::library::LibraryId::Psycopg,
-                "{}{extra}",
-                library.id
-            );
-            assert!(
-                is_kept || library.id == model::library::LibraryId::Psycopg,
-                "{}{extra}: {settings:?}",
-                library.id
-            );
+            // psycopg looks at a connection's age only when it is returned, and PHP has no timer.
+            let lacks_timer = [LibraryId::Psycopg, LibraryId::Php].contains(&library.id);
+            let says_so = finding(&plan, "timer-missing").is_some();
+            assert_eq!(says_so, lacks_timer, "{}{extra}", library.id);
+            assert!(is_kept || lacks_timer, "{}{extra}: {settings:?}", library.id);
         }
     }
 }

@@ -153,6 +153,22 @@ impl Generator {
         }
     }
 
+    /// The same with a few fields changed or removed, for a search that climbs.
+    #[allow(dead_code, reason = "only the benchmarks search")]
+    pub fn near(&mut self, query: &str) -> String {
+        loop {
+            let mut inputs = Inputs::from_query(query);
+            for _ in 0..self.count(1, 3) {
+                let field = &FIELDS[(self.share() * FIELDS.len() as f64) as usize];
+                let value = if self.chance(0.2) { String::new() } else { self.value(field.kind) };
+                inputs.set(field.key, &value);
+            }
+            if Scenario::parse(&inputs).is_ok() {
+                return inputs.to_query();
+            }
+        }
+    }
+
     fn value(&mut self, kind: Kind) -> String {
         let mut within = |low: f64, high: f64, least: f64| match self.share() {
             ..0.06 => low,

@@ -11,6 +11,7 @@ mod measured;
 mod properties;
 mod services;
 mod snapshots;
+mod workers;
 
 use model::plan::{Finding, Forecast};
 use model::{Plan, Scenario};

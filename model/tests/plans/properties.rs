@@ -85,7 +85,7 @@ fn several_services_keep_every_promise() {
         every_remedy_improves_the_verdict,
         infeasible_has_a_remedy,
     ];
-    check(generate(30, |generator| generator.services(3)), Detail::Settings, &properties);
+    check(generate(30, |generator| generator.services(3)), Detail::Report, &properties);
 }
 
 #[test]

@@ -44,7 +44,9 @@ pub fn all(
         entry.profile.as_ref().is_none_or(|profile| active.rank(profile).is_some())
     });
     defined.iter().for_each(|entry| variables.set(&entry.name, &entry.value));
-    config.persistent_under_asgi = persistent_under_asgi(&entries, &variables);
+    let persistent = persistent_in_django(&entries, &variables);
+    let is_asgi = named(&entries, "asgiapplication").next().is_some();
+    config.persistent_under_asgi = persistent.filter(|_| is_asgi);
     let in_force = |meaning: &Meaning| {
         meaning.profile.as_ref().map_or(Some(0), |profile| active.rank(profile))
     };
@@ -54,6 +56,7 @@ pub fn all(
     let engine = named.filter_map(|(entry, _)| words(&entry.value).find_map(engine)).next();
 
     let (mut facts, mut pools) = (claims, Vec::<(PoolSettings, Vec<Claim>)>::new());
+    facts.extend(persistent.map(|line| Claim::choice("library", LibraryId::Django.as_str(), line)));
     let valued: Vec<_> = meant
         .iter()
         .map(|(entry, meaning)| claims_of(entry, meaning, &variables, engine))
@@ -152,13 +155,16 @@ pub fn all(
     Ok(())
 }
 
-fn persistent_under_asgi(entries: &[Entry], variables: &Variables) -> Option<usize> {
-    let named = |name| entries.iter().filter(move |entry| squashed(&entry.name).ends_with(name));
-    named("asgiapplication").next()?;
+fn named<'a>(entries: &'a [Entry], name: &'a str) -> impl Iterator<Item = &'a Entry> {
+    entries.iter().filter(move |entry| squashed(&entry.name).ends_with(name))
+}
+
+/// The line that keeps connections between requests, which Django's pool would refuse.
+fn persistent_in_django(entries: &[Entry], variables: &Variables) -> Option<usize> {
     let is_kept = |age: &&Entry| {
         matches!(variables.of_code(&age.value).value(), Value::Off | Value::Number(1.0..))
     };
-    named("connmaxage").find(is_kept).map(|age| age.line)
+    named(entries, "connmaxage").find(is_kept).map(|age| age.line)
 }
 
 fn choose_profile(

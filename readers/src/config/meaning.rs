@@ -336,7 +336,7 @@ impl Meaning {
 fn keys_with_no_zero(library: LibraryId) -> &'static [&'static str] {
     use LibraryId::*;
     match library {
-        Go | Prisma | Mysql2 => &[],
+        Go | Prisma | Mysql2 | Django | Php => &[],
         Hikari | NodePg | Rails | Npgsql => &["max_open"],
         Pgx | Sqlx | Psycopg | SqlAlchemy => {
             &["max_open", "max_lifetime", "max_idle_time", "acquire_timeout"]

@@ -125,6 +125,7 @@ fn of_library(library: LibraryId) -> &'static [Spellings] {
             ("max_lifetime", "max_lifetime", S),
             ("max_idle_time", "max_idle", S),
         ] }],
+        LibraryId::Django | LibraryId::Php => &[],
         LibraryId::Prisma => &[Spellings { places: "url", keys: &[
             ("max_open", "connection_limit", COUNT),
             ("acquire_timeout", "pool_timeout", S),

@@ -204,7 +204,7 @@ fn kubectls_other_outputs_are_read() {
 #[test]
 fn the_config_that_a_plan_writes_reads_back_as_its_settings() {
     let mut wrong = Vec::new();
-    for library in model::library::LIBRARIES {
+    for library in model::library::LIBRARIES.iter().filter(|library| library.has_pool()) {
         let query = format!("library={}&rps=400&latency_p50=20ms&replicas=2", library.id);
         let plan = model::plan_without_charts(&model::Scenario::from_query(&query).unwrap());
         let advised = plan.recommended.settings;

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod compare;
 mod deployed;
 mod health;
 mod import;
@@ -35,6 +36,8 @@ enum Command {
     Plan(plan::PlanOptions),
     /// Judge today's settings, and exit with 1 if a finding is an error, or 2 if they are not all given
     Check(plan::Options),
+    /// Set scenarios side by side, with only their differences. A --KEY VALUE applies to all of them
+    Compare(compare::Options),
     /// Explain statistics, logs, errors or configuration files
     Diagnose(import::Options),
     /// Turn an exported series of request rates into a traffic shape
@@ -68,6 +71,7 @@ fn execute(mut arguments: Vec<OsString>) -> Result<ExitCode, Failure> {
         Command::Serve(options) => serve::run(options)?,
         Command::Plan(options) => plan::plan(&options, keys, flags)?,
         Command::Check(options) => return plan::check(&options, keys, flags),
+        Command::Compare(options) => compare::run(&options, &keys)?,
         Command::Diagnose(options) => import::diagnose(&options, flags)?,
         Command::Traffic(options) => import::traffic(&options, flags)?,
         Command::Probe(probe) => import::probe(&probe)?,

@@ -1,6 +1,6 @@
 //! `pooltune plan` and `pooltune check`.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -10,7 +10,7 @@ use model::render::{Block, Item, Report, Snippets};
 use model::scenario::flags::{self, Flag, flag_for};
 use model::scenario::{Group, gate, qualified};
 use model::words::{counted, excerpt};
-use model::{Plan, Scenario};
+use model::{Detail, Inputs, Plan, Scenario};
 
 use super::deployed::{Request, Taken};
 use super::output::{self, Format, Output};
@@ -37,6 +37,9 @@ pub struct PlanOptions {
     /// Print only this piece of config, such as go, spring-yaml or web.go
     #[arg(long, value_name = "ID", conflicts_with = "format")]
     snippet: Option<String>,
+    /// Add the reasons, notes, forecasts, other config and arithmetic to the text
+    #[arg(long, conflicts_with = "snippet")]
+    full: bool,
 }
 
 /// The API's plan, and where its values came from.
@@ -49,27 +52,31 @@ struct Answer<'a> {
 }
 
 /// The flags that clap does not see, and the names of those that it does.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Keys {
     flags: Vec<Flag>,
     own_flags: Vec<String>,
 }
 
 pub fn plan(
-    PlanOptions { options, snippet }: &PlanOptions,
+    PlanOptions { options, snippet, full }: &PlanOptions,
     mut keys: Keys,
     matches: &ArgMatches,
 ) -> Result<(), Failure> {
     let (source, taken) = read(options, &mut keys, matches)?;
     let scenario = scenario(&source, &keys)?;
     let site = options.output.site(source.site.as_ref());
-    let plan = make(&scenario, options.output.format);
     if let Some(id) = snippet {
+        let plan = model::plan_in_detail(&scenario, Detail::Settings);
         return output::print(&format!("{}\n", find_snippet(&plan, id)?.code_at(site).trim_end()));
     }
-    let snippets =
-        if options.output.format == Format::Text { Snippets::Main } else { Snippets::All };
-    write(&options.output, &plan, &taken, Report::of_plan(&plan, site, snippets))
+    let plan = make(&scenario, options.output.format);
+    let report = match options.output.format {
+        Format::Text if *full => Report::of_plan(&plan, site, Snippets::Main),
+        Format::Text => Report::of_plan_in_brief(&plan, site),
+        Format::Markdown | Format::Json => Report::of_plan(&plan, site, Snippets::All),
+    };
+    write(&options.output, &plan, &taken, report)
 }
 
 pub fn check(options: &Options, mut keys: Keys, matches: &ArgMatches) -> Result<ExitCode, Failure> {
@@ -84,6 +91,14 @@ pub fn check(options: &Options, mut keys: Keys, matches: &ArgMatches) -> Result<
     let site = options.output.site(source.site.as_ref());
     write(&options.output, &plan, &taken, Report::of_check(&plan, site))?;
     Ok(if plan.has_error() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+/// One of several, each with the same flags.
+pub fn scenario_of(argument: &OsStr, keys: &Keys) -> Result<(Scenario, Source), Failure> {
+    let (mut source, mut keys) = (Source::read(Some(argument))?, keys.clone());
+    let request = Request::new(&mut source, &mut keys.flags, &[], &Inputs::default());
+    request.take(&mut source.inputs, &keys.flags)?;
+    Ok((scenario(&source, &keys)?, source))
 }
 
 fn read(
@@ -122,7 +137,8 @@ fn make(scenario: &Scenario, format: Format) -> Plan {
 
 /// Takes the scenario's flags out of the arguments: clap would stop at the first bad one.
 pub fn take_keys(parser: &Command, arguments: &mut Vec<OsString>) -> Keys {
-    let name = arguments.get(1).filter(|name| *name == "plan" || *name == "check");
+    let name =
+        arguments.get(1).filter(|name| ["plan", "check", "compare"].iter().any(|it| name == it));
     let Some(command) = name.and_then(|name| parser.find_subcommand(name)) else {
         return Keys::default();
     };

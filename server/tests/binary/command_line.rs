@@ -176,3 +176,35 @@ fn a_refusal_does_not_repeat_a_password() {
         assert!(ran.code == 2 && !ran.stderr.contains("hunter2"), "{ran:?}");
     }
 }
+
+#[test]
+fn the_text_is_brief_unless_all_is_asked_for() {
+    let query = "library=hikari&replicas=4&rps=800&max_connections=300&max_open=10";
+    let [brief, full] =
+        [&[][..], &["--full"]].map(|flag| run(&[&["plan", query], flag].concat()).stdout);
+    assert!(brief.lines().count() <= 60, "{brief}");
+    assert!(["maximum-pool-size", "blackhole"].iter().all(|part| brief.contains(part)), "{brief}");
+    assert!(full.contains("Arithmetic") && !brief.contains("Arithmetic"));
+}
+
+#[test]
+fn compare_shows_only_what_differs_in_every_format() {
+    let compare = |format| {
+        let scenarios = ["max_connections=100&proxy=pgbouncer", "max_connections=900"];
+        run(&[&["compare", "--replicas", "80", "--format", format], &scenarios[..]].concat())
+    };
+    let json = compare("json").json();
+    let expected = serde_json::json!([
+        { "label": "max_connections", "values": ["100", "900"] },
+        { "label": "proxy", "values": ["pgbouncer", null] },
+    ]);
+    assert_eq!(json["inputs"], expected);
+    let results = json["results"].as_array().unwrap();
+    assert!(results.iter().all(|row| row["values"][0] != row["values"][1]) && results.len() > 2);
+    assert!(compare("markdown").stdout.contains("| Usable slots | 97 | 897 |"));
+    assert!(compare("text").stdout.contains("Usable slots"));
+    assert_refused(
+        &run(&["compare", "rps=5", "rps=many"]),
+        &["rps=many: the scenario has 1 bad key"],
+    );
+}

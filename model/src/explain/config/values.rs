@@ -57,6 +57,7 @@ impl<'a> Prescription<'a> {
             "lifetime_less_jitter" => Some(settings.max_lifetime_s? - self.lifetime_jitter()?),
             "timeout" => settings.acquire_timeout_s,
             "query_timeout" => settings.query_timeout_s,
+            "connect_timeout" => Some((2.0 * self.slowest_connect).ceil().max(5.0)),
             "validation_timeout" => match self.mechanics().validation? {
                 Validation { limit: ValidationLimit::Own(limit), .. } => Some(limit),
                 _ => None,
@@ -67,6 +68,7 @@ impl<'a> Prescription<'a> {
             "deadline" => {
                 Some(settings.acquire_timeout_s.unwrap_or(0.0) + settings.query_timeout_s?)
             }
+            "workers" => Some(self.service.runtime.servers()?.workers?.count.into()),
             "drain" => self.shutdown.map(|shutdown| shutdown.drain_s.into()),
             _ => unreachable!("bug: {name} is not a value"),
         }

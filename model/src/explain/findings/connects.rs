@@ -70,16 +70,18 @@ fn overflow(subject: &Subject, today: &Day) -> Option<Draft> {
         ),
         _ => String::new(),
     };
+    let (cause, remedy) = match subject.library().names.max_idle {
+        Some(name) => (
+            format!("pools keep only {} idle", count(today.pool.max_idle)),
+            format!("The pool's wait counters may stay at 0. Raise {name} to the pool size"),
+        ),
+        None => ("workers keep none".to_owned(), "Keep them, as the config does".to_owned()),
+    };
     let lead = format!(
-        "Today's pools keep only {} idle, so they open {} connections a second just to close them again.",
-        count(today.pool.max_idle),
+        "Today's {cause}, so they open {} connections a second just to close them again.",
         number(metrics.connects_per_s * today.pools),
     );
-    let name = subject.library().names.max_idle.unwrap_or("the idle limit");
-    let rest = format!(
-        "{}, though the pool's wait counters may stay at 0.{ports} Raise {name} to the pool size.",
-        cost(today)
-    );
+    let rest = format!("{}.{ports} {remedy}.", cost(today));
     let severity = match per_replica >= PORTS_PER_S {
         true => error_if(subject.service().requests.are_holds_known),
         false => severity(subject, today),

@@ -159,6 +159,7 @@ fn instead(subject: &Subject) -> String {
         Some(environments) => {
             format!("Reserve a concurrency of {}", count(environments.concurrency))
         }
+        None if subject.workers().is_some() => "Run fewer workers".to_owned(),
         None => format!("Use a pool size of {}", count(subject.sizing.size)),
     }
 }

@@ -5,6 +5,7 @@ use crate::analysis::{Shortfall, longest_age, longest_silence, slowest_connect};
 use crate::base::Seconds;
 use crate::base::words::{count, duration, significant};
 use crate::explain::subject::{Subject, cutter};
+use crate::library::DefaultPoolSize;
 use crate::plan::Severity;
 use crate::pool::SettingKey;
 
@@ -16,7 +17,7 @@ pub fn find(subject: &Subject) -> Vec<Draft> {
         short_acquire_timeout(subject),
         short_query_timeout(subject),
         no_timeout(subject),
-        fewer_than_threads(subject),
+        connection_per_thread(subject),
     ];
     single
         .into_iter()
@@ -173,7 +174,7 @@ fn short_query_timeout(subject: &Subject) -> Option<Draft> {
 }
 
 fn no_timeout(subject: &Subject) -> Option<Draft> {
-    let library = subject.library();
+    let library = Some(subject.library()).filter(|library| library.has_pool())?;
     let (lead, rest) = match library.names.acquire_timeout {
         None => (
             format!(
@@ -193,7 +194,11 @@ fn no_timeout(subject: &Subject) -> Option<Draft> {
     Some(Draft::new(Code::NoTimeout, Severity::Note, lead, rest))
 }
 
-fn fewer_than_threads(subject: &Subject) -> Option<Draft> {
+fn connection_per_thread(subject: &Subject) -> Option<Draft> {
+    if let DefaultPoolSize::NoPool { caveat } = subject.library().default_pool_size {
+        let lead = "There is no pool: each thread keeps a connection of its own, busy or not.";
+        return Some(Draft::new(Code::ConnectionPerThread, Severity::Note, lead, caveat));
+    }
     let threads =
         subject.library().connection_per_thread.then(|| subject.service().runtime.threads())?;
     let (lead, rest) = match (threads, subject.todays().and_then(|today| today.settings().max_open))
@@ -218,8 +223,7 @@ fn overridden(subject: &Subject) -> Vec<Draft> {
         let (asked, actual) = (today.as_written.shown(*key), today.effective.shown(*key));
         let name = subject
             .library()
-            .names
-            .of(*key)
+            .setting_name(*key)
             .filter(|_| today.as_written.get(*key) != today.effective.get(*key))?;
         let lead =
             format!("{name} is set to {asked}, but with the other settings it works as {actual}.");

@@ -144,7 +144,7 @@ fn statistics(library: Option<LibraryId>) -> Option<&'static str> {
         }
         Psycopg => "logging.warning(\"%s %s\", datetime.now(), pool.get_stats())",
         Sqlx => "tracing::warn!(size = pool.size(), num_idle = pool.num_idle());",
-        Npgsql | Prisma | Mysql2 => return None,
+        Npgsql | Prisma | Mysql2 | Django | Php => return None,
     })
 }
 
@@ -160,6 +160,14 @@ fn find_leak(library: Option<LibraryId>) -> (&'static str, Option<&'static str>)
         ),
         Some(SqlAlchemy | Psycopg) => (
             "Check that every session and connection is opened in a with block, in background tasks too.",
+            None,
+        ),
+        Some(Django) => (
+            "Check that it does not run under ASGI or gevent with CONN_MAX_AGE, and that threads of your own call connection.close().",
+            None,
+        ),
+        Some(Php) => (
+            "Check that the DSN and options never vary: each variant is another persistent connection in every worker.",
             None,
         ),
         Some(Rails) => (

@@ -1,0 +1,19 @@
+//! Several scenarios side by side.
+
+contract! {
+    /// Every list of values follows the order of `names`.
+    pub struct Comparison {
+        pub names: Vec<String>,
+        pub links: Vec<String>,
+        pub headlines: Vec<String>,
+        /// The keys, and the parts of the answers, that are not the same in all.
+        pub inputs: Vec<Difference>,
+        pub results: Vec<Difference>,
+    }
+
+    pub struct Difference {
+        pub label: String,
+        /// Null for a scenario that does not have it.
+        pub values: Vec<Option<String>>,
+    }
+}
