@@ -6,6 +6,9 @@ pub const OTHER_THINGS: &str = "http https httpx transport redis rediss aioredis
     undertow netty executor task execution scheduling thread worker buffer geqo resources limits requests retry \
     upstream nginx haproxy s3 elasticsearch";
 
+/// The last words of names whose values are private.
+pub const SECRETS: &str = "password passwd pass pwd secret token";
+
 /// Whether a word is in a list that spaces separate, in any case.
 pub fn is_one_of(word: &str, list: &str) -> bool {
     list.as_bytes().split(|c| *c == b' ').any(|listed| listed.eq_ignore_ascii_case(word.as_bytes()))

@@ -1,7 +1,7 @@
 //! A name and its value, from any format; and the further entries inside a URL or a command line.
 
 use super::tree::{Node, Shape};
-use crate::names::{is_one_of, words};
+use crate::names::{SECRETS, is_one_of, words};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Origin {
@@ -67,7 +67,9 @@ impl Entry {
 
     /// The settings inside its value.
     pub fn embedded(&self) -> Vec<Entry> {
-        if self.is_expression {
+        // A password is never looked into, whatever it looks like.
+        let is_secret = words(&self.name).last().is_some_and(|word| is_one_of(word, SECRETS));
+        if self.is_expression || is_secret {
             Vec::new()
         } else {
             [self.url(), self.connection_string(), self.command(), self.import()].concat()

@@ -3,12 +3,11 @@
 use super::entry::{Entry, Origin};
 use super::meaning::has_telling_name;
 use super::spellings::mentions_setting;
-use crate::names::{is_one_of, words};
+use crate::names::{SECRETS, is_one_of, words};
 use crate::value::amount;
 
 /// A longer line is a whole document or a stack trace.
 const LONGEST_LINE: usize = 2000;
-const SECRETS: &str = "password passwd pass pwd secret token";
 
 /// Stops at `most` entries.
 pub fn read(text: &str, first_line: usize, most: usize) -> Vec<Entry> {

@@ -14,7 +14,7 @@ use crate::ImportError;
 use crate::input::at_most;
 use crate::names::squashed;
 
-const MAX_ENTRIES: usize = 500_000;
+const MAX_ENTRIES: usize = 200_000;
 /// A log may repeat a setting on every line.
 const MOST_FRAGMENTS: usize = 5000;
 const MAX_RESOURCES: usize = 1000;

@@ -133,7 +133,7 @@ fn settle_proxy_pool(facts: &mut Settled) {
     facts.add_part(PROXY_PERCENT, "proxy_pool");
 }
 
-/// Undoes what a chat program, a word processor or a diff does to a file.
+/// Undoes what a chat program, a word processor, a terminal or a diff does to a file.
 fn as_typed(text: &str) -> std::borrow::Cow<'_, str> {
     let is_added =
         |line: &str| line.starts_with('+') && !line.starts_with("+-") && !line.starts_with("+=");
@@ -144,7 +144,7 @@ fn as_typed(text: &str) -> std::borrow::Cow<'_, str> {
                 || line.starts_with("diff ")
                 || line.starts_with("index ")
         });
-    if text.is_ascii() && !is_diff {
+    if text.is_ascii() && !text.contains('\x1b') && !is_diff {
         return text.into();
     }
     let lines = text.split('\n').map(|line| {
@@ -164,5 +164,19 @@ fn as_typed(text: &str) -> std::borrow::Cow<'_, str> {
         '\u{200b}'..='\u{200f}' | '\u{feff}' | '\u{ad}' => None,
         _ => Some(c),
     };
-    lines.collect::<Vec<_>>().join("\n").chars().filter_map(plain).collect::<String>().into()
+    // A terminal's colour runs from an escape to the next letter.
+    let mut is_colour = false;
+    let is_shown = |c: &char| {
+        let was_colour = is_colour || *c == '\x1b';
+        is_colour = was_colour && !c.is_ascii_alphabetic() && *c != '\n';
+        !was_colour || *c == '\n'
+    };
+    lines
+        .collect::<Vec<_>>()
+        .join("\n")
+        .chars()
+        .filter(is_shown)
+        .filter_map(plain)
+        .collect::<String>()
+        .into()
 }

@@ -27,7 +27,7 @@ pub fn read(root: &Node, entries: &mut Vec<Entry>, claims: &mut Vec<Claim>) {
         if overrides.is_empty() || overrides.len() < databases.len() {
             let set = defaults
                 .iter()
-                .rfind(|(key, _)| key == name)
+                .rfind(|(key, _)| key.eq_ignore_ascii_case(name))
                 .map(|(_, value)| entry(name, value.text(), value.line));
             // Only a whole file shows that a line is missing.
             let is_whole = !defaults.is_empty() && !databases.is_empty();
@@ -35,8 +35,9 @@ pub fn read(root: &Node, entries: &mut Vec<Entry>, claims: &mut Vec<Claim>) {
         }
         entries.extend(overrides);
     }
-    let others =
-        defaults.iter().filter(|(key, _)| overridable.iter().all(|(name, ..)| name != key));
+    let others = defaults
+        .iter()
+        .filter(|(key, _)| overridable.iter().all(|(name, ..)| !key.eq_ignore_ascii_case(name)));
     entries.extend(others.map(|(key, value)| entry(key, value.text(), value.line)));
     if let [(_, first), _, ..] = &databases[..] {
         claims.push(Claim::new(

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 /// A valid value's text. What is missing reads as null.
@@ -11,12 +12,27 @@ use serde_json::value::RawValue;
 pub struct Json<'t>(&'t str);
 
 impl<'de: 't, 't> Deserialize<'de> for Json<'t> {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         <&RawValue>::deserialize(deserializer).map(|raw| Self(raw.get()))
     }
 }
 
 pub type Object<'t> = BTreeMap<String, Json<'t>>;
+
+/// Gives up on an object with more fields than there may be series.
+struct Fields;
+
+impl<'t> Visitor<'t> for Fields {
+    type Value = Object<'t>;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'t>>(self, mut fields: A) -> Result<Object<'t>, A::Error> {
+        std::iter::from_fn(|| fields.next_entry().transpose()).take(super::MAX_SERIES).collect()
+    }
+}
 
 impl<'t> Json<'t> {
     pub const NULL: Self = Self("null");
@@ -30,7 +46,9 @@ impl<'t> Json<'t> {
     }
 
     pub fn object(self) -> Option<Object<'t>> {
-        self.0.starts_with('{').then(|| serde_json::from_str(self.0).ok())?
+        self.0
+            .starts_with('{')
+            .then(|| serde_json::Deserializer::from_str(self.0).deserialize_map(Fields).ok())?
     }
 
     pub fn list(self) -> Option<Vec<Self>> {

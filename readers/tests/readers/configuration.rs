@@ -108,6 +108,7 @@ fn code_gives_only_literals_and_constants_in_known_calls() {
                 "import _ \"github.com/go-sql-driver/mysql\"\ndb.SetMaxOpenConns(4)",
                 "engine=mysql library=go max_open=4",
             ),
+            ("\x1b[31mdb\x1b[0m.SetMaxOpenConns(\x1b[35m4\x1b[0m)", "library=go max_open=4"),
             ("workers 2 if ENV[\"CLUSTER\"]", ""),
         ],
         fills,

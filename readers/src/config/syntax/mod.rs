@@ -49,6 +49,8 @@ pub struct Parts {
     pub conditional_lines: Vec<usize>,
     /// The text with those lines left empty that a parser took.
     pub rest: String,
+    /// The line up to which TOML was tried and failed.
+    no_toml_before: usize,
 }
 
 pub fn parse(text: &str, first_line: usize) -> Parts {
@@ -108,12 +110,14 @@ impl Parts {
             return (0, false);
         }
         if is_section(line) {
-            let (text, length) = stretch.run(|line| !is_logged(line) && !line.starts_with('$'));
-            let toml = Some(text)
-                .filter(|text| text.len() <= LONGEST_SOURCE && !text.contains("[pgbouncer]"));
-            if let Some(root) = toml.and_then(|text| formats::toml(text, first_line)) {
-                self.documents.push((Format::Nested, root));
-                return (length, true);
+            if first_line >= self.no_toml_before {
+                let (text, length) = stretch.run(|line| !is_logged(line) && !line.starts_with('$'));
+                let may_be_toml = text.len() <= LONGEST_SOURCE && !text.contains("[pgbouncer]");
+                if let Some(root) = may_be_toml.then(|| formats::toml(text, first_line)).flatten() {
+                    self.documents.push((Format::Nested, root));
+                    return (length, true);
+                }
+                self.no_toml_before = first_line + length;
             }
             let (text, length) = stretch.run(is_ini);
             self.documents.push((Format::Ini, formats::ini(text, first_line)));
@@ -175,7 +179,9 @@ impl Parts {
             stretch.text[text.len()..].trim_start().is_empty() || text.contains("\"apiVersion\"");
         (
             length,
-            (length > 1 || is_alone) && self.add_yaml(&text.replace('\t', " "), stretch.first_line),
+            (length > 1 || is_alone)
+                && (text.len() <= LONGEST_SOURCE || text.contains("\"apiVersion\""))
+                && self.add_yaml(&text.replace('\t', " "), stretch.first_line),
         )
     }
 

@@ -9,6 +9,8 @@ use crate::config::tree::{Node, Shape};
 const MOST_DEPTH: usize = 64;
 /// Counted with aliases expanded, since a few lines of them can stand for billions.
 const MOST_NODES: usize = 1_000_000;
+/// The parser holds all of a list in brackets before it gives the first item.
+const MOST_COMMAS: usize = 200_000;
 const TAG_MARK: &str = "TEMPLATE_TAG_";
 
 #[derive(Default)]
@@ -23,6 +25,9 @@ pub struct Parsed {
 /// The error is the line at fault.
 pub fn parse(text: &str, first_line: usize) -> Result<Parsed, usize> {
     const ERB: [&str; 2] = ["<%", "%>"];
+    if text.bytes().filter(|c| *c == b',').count() > MOST_COMMAS {
+        return Err(first_line);
+    }
     // Rendered manifests hold `{{` too, inside the strings of alerts and dashboards.
     parse_template(text, first_line, &[ERB]).or_else(|line| {
         let at = text.find("{{").or(text.find("{%")).ok_or(line)?;

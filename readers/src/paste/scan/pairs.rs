@@ -6,14 +6,13 @@ use super::keys::{Key, Match, Vocabulary};
 use super::text::Text;
 use crate::ImportError;
 use crate::input::at_most;
-use crate::names::{is_filler, words};
+use crate::names::{SECRETS, is_filler, words};
 use crate::value::{Value, amount};
 
 const MAX_PAIRS: usize = 1_500_000;
 const LONGEST_VALUE: usize = 160;
 const LONGEST_PREFIX: usize = 100;
 const LONGEST_LABELS: usize = 2000;
-const SECRETS: [&str; 6] = ["password", "passwd", "pass", "pwd", "secret", "token"];
 
 #[derive(Clone)]
 pub struct Pair {
@@ -138,7 +137,7 @@ fn private_length(word: &str, rest: &str) -> Option<usize> {
     let ends_with = |secret: &&str| {
         word.len() >= secret.len() && word[word.len() - secret.len()..].eq_ignore_ascii_case(secret)
     };
-    SECRETS.iter().find(|secret| ends_with(secret))?;
+    SECRETS.split(' ').find(ends_with)?;
     let length = match assigned.chars().next()? {
         quote @ ('"' | '\'') => assigned[1..].find([quote, '\n']).map(|end| end + 1),
         _ => assigned.find([' ', '\n', ';', '&']),
