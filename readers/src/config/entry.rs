@@ -142,7 +142,9 @@ impl Entry {
     /// The flags of servers, and the properties on Java's command line.
     fn command(&self) -> Vec<Entry> {
         const PROGRAMS: &str = "gunicorn uvicorn puma sidekiq postgres mysqld mariadbd";
-        if !self.value.contains('-') || !self.value.contains([' ', '=']) {
+        let is_flag =
+            |word: &str| word.len() > 1 && word.trim_start_matches(['"', '\'']).starts_with('-');
+        if !self.value.split_whitespace().any(is_flag) {
             return Vec::new();
         }
         let arguments = shlex::split(&self.value).unwrap_or_default();

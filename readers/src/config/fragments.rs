@@ -9,12 +9,13 @@ use crate::value::amount;
 /// A longer line is a whole document or a stack trace.
 const LONGEST_LINE: usize = 2000;
 
-/// Stops at `most` entries.
-pub fn read(text: &str, first_line: usize, most: usize) -> Vec<Entry> {
+/// Stops at `most` entries, and passes over the `skipped` lines, which are in order.
+pub fn read(text: &str, first_line: usize, most: usize, skipped: &[usize]) -> Vec<Entry> {
     let mut entries = Vec::new();
     let mut lines = (first_line..).zip(text.split('\n'));
     while let Some((number, line)) = lines.next().filter(|_| entries.len() < most) {
-        if line.len() > LONGEST_LINE
+        if skipped.binary_search(&number).is_ok()
+            || line.len() > LONGEST_LINE
             || !mentions_setting(line)
             || line.trim_start().starts_with(['#', ';'])
         {
@@ -40,13 +41,17 @@ pub fn read(text: &str, first_line: usize, most: usize) -> Vec<Entry> {
                     .trim_start_matches(['"', '\'', ':', '=', ' '])
                     .split_once([' ', ';', '&'])
                     .map_or("", |(_, rest)| rest);
-            } else if mentions_setting(name) && has_telling_name(name) {
+            } else if mentions_setting(name) {
                 // psql and mysql put the value of `SHOW name` under a rule.
                 let is_title = line.trim_matches([' ', '|', '@']) == name;
                 let below =
                     || lines.clone().take(2).map(|(_, line)| line).nth(1).unwrap_or_default();
                 let after = if is_title { below() } else { after };
-                let Some(value) = value(after, name.ends_with("pool_mode")) else { continue };
+                let Some(value) =
+                    value(after, name.ends_with("pool_mode")).filter(|_| has_telling_name(name))
+                else {
+                    continue;
+                };
                 // As in `flag.Int("max-open-conns", 25)`.
                 let is_overridable = after.starts_with("\",") || after.starts_with("',");
                 entries.push(Entry {

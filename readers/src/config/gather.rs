@@ -29,6 +29,8 @@ pub struct Gathered {
     /// What was read as source code.
     pub code: String,
     pub has_too_many_fragments: bool,
+    /// Lines of statistics, in order.
+    pub sample_lines: Vec<usize>,
     objects: Vec<Node>,
     resources: aws::Resources,
 }
@@ -92,7 +94,7 @@ impl Gathered {
     }
 
     fn add_fragments(&mut self, text: &str, first_line: usize) {
-        let fragments = fragments::read(text, first_line, MOST_FRAGMENTS);
+        let fragments = fragments::read(text, first_line, MOST_FRAGMENTS, &self.sample_lines);
         self.has_too_many_fragments |= fragments.len() >= MOST_FRAGMENTS;
         self.entries.extend(fragments);
     }
@@ -129,7 +131,9 @@ impl Gathered {
                 let blocks =
                     self.entries[first..].iter().filter(|entry| entry.value.contains('\n'));
                 let inside: Vec<_> = blocks
-                    .flat_map(|block| fragments::read(&block.value, block.line + 1, MOST_FRAGMENTS))
+                    .flat_map(|block| {
+                        fragments::read(&block.value, block.line + 1, MOST_FRAGMENTS, &[])
+                    })
                     .collect();
                 self.entries.extend(
                     inside.into_iter().map(|entry| Entry { is_overridable: true, ..entry }),

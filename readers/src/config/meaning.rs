@@ -286,9 +286,7 @@ pub fn proxy_mode(word: &str) -> Option<&'static str> {
 }
 
 fn is_time(key: &str) -> bool {
-    key == JITTER
-        || key == "query_timeout"
-        || Field::find(key).is_some_and(|field| matches!(field.kind, Kind::Duration(..)))
+    key == JITTER || Field::find(key).is_some_and(|field| matches!(field.kind, Kind::Duration(..)))
 }
 
 /// A value for a key of a platform, whose times are in seconds.

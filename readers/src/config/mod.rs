@@ -85,12 +85,13 @@ pub fn read(
     remarks: &mut Remarks,
 ) -> Result<Config, ImportError> {
     let mut gathered = Gathered::default();
+    gathered.sample_lines = observed.sample_lines;
     for file in files.iter() {
         gathered.add_file(file.name, &as_typed(file.text), file.first_line)?;
     }
     gathered.link()?;
     let rival_workloads = workloads::choose(&mut gathered, choices, remarks)?;
-    gathered.entries.retain(|entry| observed.sample_lines.binary_search(&entry.line).is_err());
+    gathered.entries.retain(|entry| gathered.sample_lines.binary_search(&entry.line).is_err());
     let is_nested =
         |entry: &entry::Entry| entry.origin == entry::Origin::File && entry.name.contains('.');
     let has_documents = !gathered.claims.is_empty() || gathered.entries.iter().any(is_nested);

@@ -103,7 +103,6 @@ fn of_library(library: LibraryId) -> &'static [Spellings] {
                 ("max_idle_time", "idle_timeout", S),
                 ("max_lifetime", "max_age", S),
                 ("keepalive", "keepalive", S),
-                ("query_timeout", "read_timeout", S),
                 (BACKEND, "!adapter", COUNT),
             ] },
             Spellings { places: "url", keys: &[("max_open", "pool", COUNT)] },
@@ -172,7 +171,10 @@ static SERVERS: &[Spellings] = &[
     ] },
     Spellings { places: "url", keys: &[("proxy", "proxy", COUNT)] },
     Spellings { places: "jdbcurl", keys: &[("query_timeout", "socket_timeout", BY_DRIVER)] },
-    Spellings { places: "url", keys: &[("query_timeout", "socket_timeout read_timeout", S)] },
+    Spellings { places: "url connectargs poolkwargs defaultoptions +adapter", keys: &[
+        ("query_timeout", "socket_timeout read_timeout", S),
+        ("query_timeout", "tcp_user_timeout", MS),
+    ] },
 ];
 
 /// Pools that are not modelled, and programs' own names for their settings.
@@ -212,7 +214,7 @@ pub fn all() -> impl Iterator<Item = (Option<LibraryId>, &'static Spellings)> {
 
 /// A quick test that passes any text with a setting in it.
 pub fn mentions_setting(text: &str) -> bool {
-    const PARTS: &str = "pool conn idle lifetime _timeout replica thread worker concurrency overflow surge sql postgres datasource minpods up-to-date desired_count max_capacity";
+    const PARTS: &str = "pool conn idle lifetime _timeout replica thread worker concurrency overflow surge sql postgres datasource @tcp( minpods up-to-date desired_count max_capacity";
     static SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| {
         AhoCorasick::builder()
             .ascii_case_insensitive(true)

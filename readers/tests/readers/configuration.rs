@@ -186,6 +186,33 @@ fn a_log_gives_known_names_and_a_lone_workload_counts_whatever_its_image() {
 }
 
 #[test]
+fn a_drivers_socket_timeout_is_the_query_timeout_in_that_drivers_unit() {
+    let pastes = [
+        "spring.datasource.url=jdbc:postgresql://db/app?socketTimeout=20\nspring.datasource.hikari.maximumPoolSize=5",
+        "spring.datasource.url=jdbc:mysql://db/app?socketTimeout=20000\nspring.datasource.hikari.maximumPoolSize=5",
+        "spring.datasource.url=jdbc:mysql://db/app\nspring.datasource.hikari.data-source-properties.socketTimeout=20000\nspring.datasource.hikari.maximumPoolSize=5",
+        "DSN=app:x@tcp(db:3306)/app?readTimeout=20s\nDB_MAX_OPEN_CONNS=5",
+        "production:\n  adapter: postgresql\n  pool: 5\n  tcp_user_timeout: 20000",
+        "production:\n  adapter: mysql2\n  pool: 5\n  read_timeout: 20",
+        "e = create_engine(URL, pool_size=5, max_overflow=0, connect_args={\"tcp_user_timeout\": 20000})",
+        "new Pool({ max: 5, query_timeout: 20_000 })",
+        "Host=h;Maximum Pool Size=5;Command Timeout=20",
+    ];
+    assert_all(pastes.map(|paste| (paste, "max_open=5 query_timeout=20s")), |diagnosis| {
+        let own = diagnosis
+            .fill
+            .iter()
+            .filter(|fill| ["max_open", "query_timeout"].contains(&&*fill.key));
+        filled(&own.cloned().collect::<Vec<_>>())
+    });
+    assert_eq!(fills(&read("max_connections = 50\ntcp_user_timeout = 9000")), "max_connections=50");
+    assert!(is_noted(
+        &read("spring.datasource.hikari.data-source-properties.socketTimeout=30").notes,
+        "no unit"
+    ));
+}
+
+#[test]
 fn a_template_gives_only_what_it_states_outside_any_condition() {
     let template = "kind: Deployment\nspec:\n  {{- if not .Values.scaled }}\n  replicas: 3\n  {{- end }}\n  minReadySeconds: {{ .Values.ready }}\n  strategy:\n    rollingUpdate: {maxSurge: 1}\n";
     let diagnosis = read(template);
@@ -230,4 +257,5 @@ fn the_plan_for_writes_to_a_former_primary_does_not_accept_a_long_lifetime() {
     Fill::apply(&diagnosis.fill, &mut inputs, None);
     let plan = model::plan_without_charts(&model::Scenario::parse(&inputs).unwrap());
     assert_eq!(plan.recommended.settings.max_lifetime_s, Some(300.0));
+    assert!(plan.findings.iter().any(|finding| finding.code == "stale-connections"));
 }

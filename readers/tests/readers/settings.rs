@@ -157,6 +157,12 @@ fn two_pools_in_one_config_stay_apart() {
 }
 
 #[test]
+fn a_setting_is_found_after_any_number_of_statistics() {
+    let log = go(0, 3, 9, 5, "40ms", 0).repeat(6000) + "03:04:05 conn_max_lifetime=90s";
+    assert!(fills(&read(&log)).contains("max_lifetime=90s"));
+}
+
+#[test]
 fn of_too_many_settings_the_first_are_read_and_that_is_said() {
     let diagnosis = read(&"03:04:05 starting with max_open_conns=10\n".repeat(6000));
     assert_eq!(fills(&diagnosis), "library=go max_open=10");

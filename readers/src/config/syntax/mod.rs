@@ -7,6 +7,7 @@ mod yaml;
 
 use super::spellings::mentions_setting;
 use super::tree::Node;
+use crate::names::{SECRETS, is_one_of, words};
 use crate::stamp::find_clock;
 
 /// Terraform, TOML, XML and code are written by hand, so anything longer is none of them.
@@ -299,12 +300,16 @@ fn is_property(line: &str) -> bool {
     let value = value.split(" #").next().unwrap_or_default();
     let is_dotted = key.contains('-') && key.contains('.')
         || key.matches('.').count() > 1 && key.starts_with(|c: char| c.is_lowercase() || c == '%');
+    let is_secret =
+        key.contains(['.', '_']) && words(key).last().is_some_and(|word| is_one_of(word, SECRETS));
     let is_quoted = value.starts_with(['"', '\'']);
     let is_code = (value.ends_with([',', ';', '{', '(', '[']) || value.contains(['(', '*']))
         && !is_quoted
         && !value.contains(['$', '@'])
         && !value.contains("://");
-    let is_several = !is_quoted
+    let is_several = !is_secret
+        && !value.contains("@tcp(")
+        && !is_quoted
         && !is_dotted
         && !value.contains("://")
         && value.contains('=')
@@ -315,5 +320,7 @@ fn is_property(line: &str) -> bool {
     is_key(key.trim_end())
         && !is_code
         && !is_several
-        && (is_dotted || !(key.ends_with([' ', '\t']) || is_statistics))
+        && (is_dotted
+            || is_secret && !key.ends_with(' ')
+            || !(key.ends_with([' ', '\t']) || is_statistics))
 }
