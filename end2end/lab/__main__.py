@@ -16,7 +16,8 @@ COMMANDS = {
     "samples": ("lab.samples.command", "make a real pool misbehave, and check its diagnosis"),
     "gate": ("lab.gate.command", "check the gate on the real output of Helm and Kustomize"),
     "probe": ("lab.probe.command", "check the probe against real databases under a known load"),
-    "ci": ("lab.ci", "replay one short case"),
+    "drill": ("lab.drills.command", "put the generated config through faults of a real database"),
+    "ci": ("lab.ci", "replay one short case, and run short drills"),
     "config": ("lab.config.command", "load the generated config into the real libraries"),
     "lint": ("lab.lint", "lint and type-check the lab's code in every language"),
 }

@@ -1,7 +1,8 @@
-"""Replays one short case through Go's real pool, and fails if the forecast is not borne out."""
+"""Replays one short case through Go's real pool, and drills two libraries' generated config."""
 
 import argparse
 
+from lab.drills import proof
 from lab.replay import command
 
 # Holds, dials and waits of hundreds of milliseconds dwarf a busy machine's delays. The pool is
@@ -11,11 +12,15 @@ SCENARIO = (
     "&max_open=24&max_idle=24&max_lifetime=4s&acquire_timeout=500ms"
 )
 SECONDS = 30
+# A query timeout of today's stays in the advice, and this one ends the blackhole soon.
+SHORT_DRILLS = "query_timeout=5s"
 
 
 def main(arguments: list[str]) -> int:
     argparse.ArgumentParser("run ci", description=__doc__).parse_args(arguments)
     result, _ = command.compare(command.replayable(SCENARIO), SECONDS)
     command.show(result)
-    print(f"lab: {int(result.agrees)} passed, {int(not result.agrees)} failed")
-    return 0 if result.agrees else 1
+    drills = proof.cases(["hikari", "psycopg"], ["postgres"], SHORT_DRILLS)
+    results = [result.agrees, *proof.run(drills, jobs=len(drills))]
+    print(f"lab: {results.count(True)} passed, {results.count(False)} failed")
+    return 0 if all(results) else 1

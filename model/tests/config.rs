@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use model::explain::config::{Prescription, snippets};
-use model::library::LIBRARIES;
+use model::library::{Engine, LIBRARIES};
 use model::plan::*;
 use model::scenario::Platform;
 use model::{Scenario, plan_without_charts};
@@ -118,14 +118,16 @@ fn each_librarys_config_is_as_reviewed() {
     for library in LIBRARIES {
         let queries = ["", "&platform=lambda"].map(|more| format!("library={}{more}", library.id));
         assert_snapshot(library.id.as_str(), &queries, |snippet| {
-            snippet.topic != Topic::Platform && !snippet.id.starts_with("prometheus")
+            let is_shared = snippet.id.starts_with("prometheus") || snippet.language == "sql";
+            snippet.topic != Topic::Platform && !is_shared
         });
     }
 }
 
 #[test]
 fn mysql_gets_its_own_drivers() {
-    let queries = ["go", "sqlx", "prisma"].map(|id| format!("library={id}&engine=mysql"));
+    let queries = ["go", "hikari", "sqlx", "sqlalchemy", "rails", "prisma"]
+        .map(|id| format!("library={id}&engine=mysql"));
     assert_snapshot("mysql", &queries, |snippet| snippet.topic == Topic::Pool);
 }
 
@@ -258,4 +260,111 @@ fn django_keeps_no_cursor_behind_pgbouncer_with_or_without_its_pool() {
 fn tcp_keepalives_are_not_said_to_cross_a_proxy() {
     let note = planned("library=psycopg&hop=envoy", "psycopg").note.unwrap();
     assert!(note.contains("Envoy or HAProxy ignores them"), "{note}");
+}
+
+#[test]
+fn the_databases_timeouts_are_as_reviewed() {
+    let queries = ["engine=postgres", "engine=mysql"].map(String::from);
+    assert_snapshot("database", &queries, |snippet| snippet.language == "sql");
+}
+
+#[test]
+fn the_databases_timeouts_outlast_the_drills_and_end_before_the_drivers() {
+    for (query, statement, lock) in [
+        ("", 27_000, 10_000),
+        ("&stall_length=20s", 27_000, 27_000),
+        ("&stall_length=28s", 29_000, 29_000),
+        ("&query_timeout=5s", 4500, 4500),
+    ] {
+        let code = planned(&format!("rps=10&latency_p50=5ms{query}"), "database-timeouts").code;
+        assert!(code.contains(&format!("statement_timeout = '{statement}ms'")), "{code}");
+        assert!(code.contains(&format!("lock_timeout = '{lock}ms'")), "{code}");
+    }
+}
+
+#[test]
+fn every_form_of_every_pool_follows_the_query_timeout() {
+    let with = |time| Settings { query_timeout_s: Some(time), ..SETTINGS };
+    for library in LIBRARIES.iter().filter(|library| library.names.query_timeout.is_some()) {
+        for more in ["", "&engine=mysql", "&platform=lambda"] {
+            let query = format!("library={}{more}", library.id);
+            let forms = config(&query, with(30.0), None).into_iter();
+            for (one, other) in forms.zip(config(&query, with(45.0), None)) {
+                // pgx has no such parameter, as that form's note says.
+                let has_one = one.topic == Topic::Pool && one.id != "pgx-url";
+                assert!(!has_one || one.code != other.code, "{query}: {}", one.code);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_timeout_under_a_second_is_neither_cut_to_none_nor_a_fraction_that_fails_to_parse() {
+    let short = Settings { acquire_timeout_s: Some(0.25), query_timeout_s: Some(1.5), ..SETTINGS };
+    for (query, id, expected) in [
+        ("library=prisma", "prisma-6-url", "pool_timeout=1&connect_timeout=1&socket_timeout=2&"),
+        ("library=hikari", "spring-yaml", "loginTimeout: 1\n        socketTimeout: 2\n"),
+        ("library=hikari&engine=mysql", "spring-yaml", "connectTimeout: 250\n"),
+        ("library=npgsql", "npgsql-env", ";Timeout=1;Command Timeout=2;"),
+        ("library=psycopg", "psycopg", "\"connect_timeout\": 1,"),
+        ("library=rails&engine=mysql", "rails-yaml", "read_timeout: 2\n"),
+        ("library=sqlx", "sqlx", "acquire_timeout(Duration::from_millis(250))"),
+        ("library=pgx", "pgx-url", "connect_timeout=1'"),
+    ] {
+        let code = code(query, short, id);
+        assert!(code.contains(expected), "{code}");
+    }
+}
+
+#[test]
+fn a_connect_outlasts_a_waking_database_and_otherwise_nobody_who_waits_for_it() {
+    for (query, milliseconds) in [
+        ("library=mysql2", 10_000),
+        ("library=mysql2&caller_timeout=2s", 2000),
+        ("library=mysql2&connect_time=8s", 16_000),
+        ("library=hikari&engine=mysql&caller_timeout=900ms&latency_p50=5ms", 500),
+    ] {
+        let id = if query.contains("hikari") { "spring-yaml" } else { "mysql2" };
+        let code = planned(query, id).code;
+        assert!(
+            code.replace(',', "").contains(&format!("connectTimeout: {milliseconds}\n")),
+            "{code}"
+        );
+    }
+    let code = planned("database=aurora-postgres-serverless-4-acu&rps=10", "go").code;
+    assert!(code.contains("connectTimeout = 30 * time.Second"), "{code}");
+}
+
+#[test]
+fn what_is_said_to_unpin_is_in_every_form() {
+    let plain = |text: &str| text.replace(' ', "").to_lowercase();
+    for library in LIBRARIES {
+        for engine in library.engine.map_or(vec![Engine::Postgres, Engine::MySql], |it| vec![it]) {
+            let pinning = (library.on(engine, None).pinning)(engine);
+            let Some(cure) = pinning.and_then(|it| it.cure) else { continue };
+            let query = format!("library={}&engine={}&proxy=rds-proxy", library.id, engine.id());
+            for form in config(&query, SETTINGS, None).iter().filter(|it| it.topic == Topic::Pool) {
+                assert!(plain(&form.code).contains(&plain(cure)), "{}", form.code);
+            }
+        }
+    }
+}
+
+#[test]
+fn psycopg_prepares_nothing_behind_pgbouncer() {
+    for library in ["psycopg", "sqlalchemy"] {
+        let code = code(&format!("library={library}&proxy=pgbouncer"), SETTINGS, library);
+        assert!(code.contains("\"prepare_threshold\": None"), "{code}");
+    }
+}
+
+#[test]
+fn aws_gets_values_that_it_accepts() {
+    let ecs = planned("platform=ecs&pre_stop=2h", "ecs-terraform").code;
+    assert!(ecs.contains("deregistration_delay = 3600\n"), "{ecs}");
+    let query = "database=rds-postgres-db.t3.small&proxy=rds-proxy&rps=1&library=node-pg";
+    let proxy = planned(query, "rds-proxy-terraform").code;
+    let percent =
+        proxy.lines().find_map(|line| line.strip_prefix("    max_connections_percent      = "));
+    assert!(percent.unwrap().parse::<u32>().unwrap() >= 30, "{proxy}");
 }

@@ -8,7 +8,8 @@ use crate::erase::Erase;
 use crate::state::State;
 use crate::widgets::copy_button;
 
-const FOLDED: [(Topic, &str); 4] = [
+const FOLDED: [(Topic, &str); 5] = [
+    (Topic::Database, "Timeouts for queries and locks"),
     (Topic::Proxy, "Proxy"),
     (Topic::Shutdown, "Graceful shutdown"),
     (Topic::Platform, "Platform"),

@@ -3,23 +3,20 @@
 import json
 import os
 import re
-import shutil
 import signal
 import time
 import urllib.request
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
+from lab.config.project import Project
 from lab.config.servers import Server
-from lab.harness import BUILDS, LabError, pooltune, processes
+from lab.harness import LabError, processes
 from lab.harness.pooltune import Json
 from lab.harness.processes import HOST, Command
 
-PROBES = Path(__file__).parent / "probes"
-WORK = BUILDS / "config"
 # Where a library cannot turn a timer off, the config gives it at least this.
 AS_GOOD_AS_OFF_S = 86_400
 # How long the request that is in flight at SIGTERM runs before it needs a connection.
@@ -27,54 +24,10 @@ SLOW_REQUEST_S = 1.5
 
 
 @dataclass(frozen=True)
-class Case:
-    library: str
-    query: str
+class Case(Project):
     server: Server
     spring_app: Path | None
     report: Callable[[str, str], None]
-
-    @cached_property
-    def directory(self) -> Path:
-        """Empty at first. Node finds its packages in the directory above."""
-        directory = WORK / "case"
-        shutil.rmtree(directory, ignore_errors=True)
-        directory.mkdir(parents=True)
-        return directory
-
-    @property
-    def plan(self) -> Json:
-        return pooltune.plan(self.query)
-
-    @property
-    def releases(self) -> bool:
-        advice = self.plan["lambda"]
-        return bool(advice and advice["strategy"] == "release-each-request")
-
-    def has(self, snippet_id: str) -> bool:
-        return any(snippet["id"] == snippet_id for snippet in self.plan["snippets"])
-
-    def code(self, snippet_id: str) -> str:
-        return pooltune.snippet(self.query, snippet_id)
-
-    def write(self, name: str, text: str) -> Path:
-        path = self.directory / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
-        return path
-
-    def write_probe(self, name: str, probe: str, **more: str) -> Path:
-        """Each `@id@` in the probe becomes that snippet, or nothing if the plan has none."""
-
-        def fill(blank: re.Match[str]) -> str:
-            snippet_id = blank[1]
-            return more.get(snippet_id, self.code(snippet_id) if self.has(snippet_id) else "")
-
-        template = (PROBES / f"{probe}.tmpl").read_text()
-        return self.write(name, re.sub(r"@([a-z-]+)@", fill, template))
-
-    def run(self, command: Command, env: Mapping[str, str] | None = None) -> str:
-        return processes.run(command, cwd=self.directory, env=env)
 
     def load(
         self,

@@ -61,6 +61,7 @@ def main(arguments: list[str]) -> int:
                     print(f"{library} on {engine}, {name}", flush=True)
                     query = f"library={library}&engine={engine}&{SCENARIOS[name]}"
                     server = postgres if engine == "postgres" else mariadb
-                    results.append(passes(Case(library, query, server, options.spring_app, report)))
+                    case = Case("load", library, query, server, options.spring_app, report)
+                    results.append(passes(case))
     print(f"{results.count(True)} passed, {results.count(False)} failed")
     return 0 if all(results) else 1

@@ -37,6 +37,7 @@ def _prometheus(case: Case) -> None:
     if not alerts:
         raise LabError("the rules have no alert")
     tests = [_rule_test(case, rules, 0, troubled=False), _rule_test(case, rules, len(alerts))]
+    tests += _timeout_tests(rules) if "PoolFailing" in alerts else []
     suite = case.write("tests.yml", json.dumps({"rule_files": ["rules.yml"], "tests": tests}))
     case.run([promtool, "test", "rules", suite])
     case.report("prometheus", f"{len(alerts)} alerts fire in trouble, and none on old totals")
@@ -65,3 +66,33 @@ def _rule_test(case: Case, rules: str, firing: int, troubled: bool = True) -> ob
             {"expr": count, "eval_time": "1h", "exp_samples": [{"labels": "{}", "value": firing}]}
         ],
     }
+
+
+def _timeout_tests(rules: str) -> list[object]:
+    """One timeout warns, even as its counter's first sample. Only a lasting share of them pages."""
+    timeouts = re.findall(r"(\w+\{job=[^}]*\}) unless", rules)[0]
+    acquires = re.findall(r"sum\(increase\((\w+\{job=[^}]*\})", rules)[0]
+
+    def test(values: str, expected: dict[str, int]) -> object:
+        ever = 'count(max_over_time(ALERTS{{alertname="{}",alertstate="firing"}}[1h])) or vector(0)'
+        return {
+            "interval": "1m",
+            "input_series": [
+                {"series": timeouts, "values": values},
+                {"series": acquires, "values": "0+10x60"},
+            ],
+            "promql_expr_test": [
+                {
+                    "expr": ever.format(alert),
+                    "eval_time": "1h",
+                    "exp_samples": [{"labels": "{}", "value": fires}],
+                }
+                for alert, fires in expected.items()
+            ],
+        }
+
+    return [
+        test("_x20 1+0x40", {"PoolTimeouts": 1, "PoolFailing": 0}),
+        test("0+0x20 1000+0x39", {"PoolTimeouts": 1, "PoolFailing": 0}),
+        test("_x20 1+1x40", {"PoolTimeouts": 1, "PoolFailing": 1}),
+    ]

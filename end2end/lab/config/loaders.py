@@ -7,9 +7,11 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from lab.config.case import PROBES, WORK, Case
-from lab.config.pgx_source import pgx_gopath
+from lab.config import rails_app
+from lab.config.case import Case
+from lab.config.project import PROBES, WORK, Project
 from lab.harness import LabError, tools
+from lab.harness.pgx_source import go_env_with_pgx
 
 # Leaves out the application's own code and its logging, which would print among the readings.
 SPRING_JARS = (
@@ -18,9 +20,9 @@ SPRING_JARS = (
 )
 
 
-def _build_go(case: Case, package: str, gopath: str = tools.GO_ENV["GOPATH"]) -> Path:
-    env = {**tools.GO_ENV, "GOPATH": gopath}
-    case.run([tools.go(), "build", "-o", f"{package}/probe", f"./{package}"], env)
+def build_go(case: Project, package: str) -> Path:
+    _go_packages()
+    case.run([tools.go(), "build", "-o", f"{package}/probe", f"./{package}"], go_env_with_pgx())
     return case.directory / package / "probe"
 
 
@@ -30,10 +32,10 @@ def _write_go(case: Case, package: str, form: str) -> None:
         raise LabError(f"gofmt would change {form}")
 
 
-def _compile_go_programs(case: Case, gopath: str) -> None:
+def _compile_go_programs(case: Case) -> None:
     for form in filter(case.has, ["go-shutdown", "go-lambda"]):
         _write_go(case, form, form)
-        _build_go(case, form, gopath)
+        build_go(case, form)
         case.report(form, "compiles")
 
 
@@ -45,29 +47,25 @@ def _go_packages() -> None:
 
 
 def go(case: Case) -> None:
-    _go_packages()
     _write_go(case, "go", "go")
     case.write_probe("go/scrape.go", "scrape.go")
     case.write_probe("go/main.go", "sql.go")
-    # The deadline stands in for the acquire timeout, and is longer by a hold.
-    case.load("go", [_build_go(case, "go")], lacks=("acquire_timeout_s",))
-    _compile_go_programs(case, tools.GO_ENV["GOPATH"])
+    case.load("go", [build_go(case, "go")])
+    _compile_go_programs(case)
 
 
 def pgx(case: Case) -> None:
-    _go_packages()
-    gopath = f"{pgx_gopath()}:{tools.GO_ENV['GOPATH']}"
     _write_go(case, "pgx", "pgx")
     case.write_probe("pgx/scrape.go", "scrape.go")
     case.write_probe("pgx/main.go", "pgx-release.go" if case.releases else "pgx.go")
-    probe = _build_go(case, "pgx", gopath)
-    case.load("pgx", [probe], lacks=("acquire_timeout_s",))
+    probe = build_go(case, "pgx")
+    case.load("pgx", [probe])
     if case.has("pgx-url"):
         address = case.server.environment["DATABASE_URL"].partition("//")[2]
         script = case.code("pgx-url").replace("USER@HOST/DATABASE?", f"{address}&")
         command = ["sh", "-ac", f"{script}exec {probe} from-url"]
-        case.load("pgx-url", command, lacks=("acquire_timeout_s",))
-    _compile_go_programs(case, gopath)
+        case.load("pgx-url", command)
+    _compile_go_programs(case)
 
 
 @cache
@@ -123,7 +121,7 @@ def sqlx(case: Case) -> None:
 
 
 @cache
-def _node() -> list[str]:
+def node_command() -> list[str]:
     WORK.mkdir(parents=True, exist_ok=True)
     for name in ["package.json", "package-lock.json", ".npmrc"]:
         shutil.copy2(PROBES / name, WORK)
@@ -131,14 +129,18 @@ def _node() -> list[str]:
     return ["node", "--import=tsx"]
 
 
+def generate_prisma_client(case: Project) -> None:
+    provider = "mysql" if case.is_on_mysql else "postgresql"
+    case.write_probe("schema.prisma", "schema.prisma", provider=provider)
+    # Generating needs no schema engine, so the command is kept from fetching one.
+    env = {"PRISMA_SCHEMA_ENGINE_BINARY": "/bin/true", "CHECKPOINT_DISABLE": "1"}
+    case.run([WORK / "node_modules" / ".bin" / "prisma", "generate"], env)
+
+
 def node(case: Case) -> None:
-    command = _node()
+    command = node_command()
     if case.library == "prisma":
-        provider = "mysql" if "engine=mysql" in case.query else "postgresql"
-        case.write_probe("schema.prisma", "schema.prisma", provider=provider)
-        # Generating needs no schema engine, so the command is kept from fetching one.
-        env = {"PRISMA_SCHEMA_ENGINE_BINARY": "/bin/true", "CHECKPOINT_DISABLE": "1"}
-        case.run([WORK / "node_modules" / ".bin" / "prisma", "generate"], env)
+        generate_prisma_client(case)
     probe = case.write_probe("probe.ts", "node.ts", form=case.code(case.library))
     case.load(case.library, [*command, probe])
     if case.has("node-shutdown"):
@@ -157,25 +159,17 @@ def python(case: Case) -> None:
         case.drain("gunicorn", ["sh", "-c", serve, sys.executable])
 
 
-@cache
-def _rails_packages() -> None:
-    tools.debian("ruby-activerecord", "ruby-railties", "ruby-pg", "puma")
-
-
 def rails(case: Case) -> None:
-    _rails_packages()
-    case.write("config/database.yml", case.code("rails-8-0-yaml"))
-    if case.releases:
-        case.write("config/initializers/release.rb", case.code("rails-release"))
-    env = {"RAILS_ENV": "production", "SECRET_KEY_BASE": "probe"}
-    probe = case.write_probe("app.rb", "rails.rb")
-    lacks = ("min_idle", "max_lifetime_s", "keepalive_s")
-    case.load("rails-8-0-yaml", ["ruby", "-W0", probe], env, lacks)
+    forms = {"rails-7-yaml": rails_app.ONE_DATABASE, "rails-8-0-yaml": rails_app.FOUR_DATABASES}
+    for form, stock in forms.items():
+        rails_app.write(case, case.code(form), stock)
+        command = [*rails_app.RUBY, "ruby", str(case.write_probe("probe.rb", "rails.rb"))]
+        case.load(form, command, lacks=("min_idle", "max_lifetime_s", "keepalive_s"))
     if case.has("puma"):
         case.write("config/puma.rb", case.code("puma"))
         case.write("config.ru", 'require_relative "app"\nrun Rails.application\n')
         serve = 'exec puma --bind "tcp://127.0.0.1:$PORT"'
-        case.drain("puma", ["sh", "-c", serve], {**env, "RUBYOPT": "-W0"})
+        case.drain("puma", [*rails_app.RUBY, "sh", "-c", serve])
 
 
 def not_installable(case: Case) -> None:

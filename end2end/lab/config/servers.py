@@ -17,16 +17,32 @@ class Server:
     connections: Callable[[], int]
 
 
+def postgres_environment(port: int) -> dict[str, str]:
+    return {
+        "DATABASE_URL": f"postgres://postgres:postgres@{HOST}:{port}/postgres?sslmode=disable",
+        "JDBC_DATABASE_URL": f"jdbc:postgresql://{HOST}:{port}/postgres"
+        "?user=postgres&password=postgres",
+        "DB_HOST": HOST,
+        "DB_PORT": str(port),
+    }
+
+
+def mariadb_environment(port: int) -> dict[str, str]:
+    return {
+        "DATABASE_URL": f"mysql://app@{HOST}:{port}/app",
+        "JDBC_DATABASE_URL": f"jdbc:mariadb://{HOST}:{port}/app?user=app",
+        "GO_DSN": f"app@tcp({HOST}:{port})/app",
+        "DB_HOST": HOST,
+        "DB_PORT": str(port),
+        "DB_USER": "app",
+        "DB_NAME": "app",
+    }
+
+
 @contextmanager
 def start_postgres() -> Iterator[Server]:
     with postgres.start() as database, database.connect() as observer:
-        environment = {
-            "DATABASE_URL": database.url,
-            "JDBC_DATABASE_URL": f"jdbc:postgresql://{HOST}:{database.port}/postgres?user=postgres",
-            "DB_HOST": HOST,
-            "DB_PORT": str(database.port),
-        }
-        yield Server(environment, lambda: postgres.clients(observer))
+        yield Server(postgres_environment(database.port), lambda: postgres.clients(observer))
 
 
 @contextmanager
@@ -47,12 +63,4 @@ def start_mariadb() -> Iterator[Server]:
 
         with processes.background([server, *options]):
             processes.wait_until(lambda: processes.is_listening(port), "MariaDB to start")
-            environment = {
-                "DATABASE_URL": f"mysql://app@{HOST}:{port}/app",
-                "GO_DSN": f"app@tcp({HOST}:{port})/app",
-                "DB_HOST": HOST,
-                "DB_PORT": str(port),
-                "DB_USER": "app",
-                "DB_NAME": "app",
-            }
-            yield Server(environment, connections)
+            yield Server(mariadb_environment(port), connections)

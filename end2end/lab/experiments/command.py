@@ -2,6 +2,7 @@
 
 import argparse
 
+from lab.drills import cases as drills
 from lab.experiments import advice, batch, database, frozen, pools, proxy, rollout, shutdown, spike
 
 EXPERIMENTS = {
@@ -13,6 +14,7 @@ EXPERIMENTS = {
     "rollout": rollout.measure,
     "lambda": frozen.measure,
     "proxy": proxy.measure,
+    "drills": drills.measure,
 }
 
 

@@ -71,7 +71,7 @@ def spike(workload: str, strategy: str) -> Json:
     scenario = BASE.with_query(WORKLOADS[workload])
     edits = {
         r"SetMaxIdleConns\(\d+\)": f"SetMaxIdleConns({IDLE_CONNECTIONS[strategy]})",
-        r'sql\.Open\("postgres", dsn\)': "openPadded()",
+        r"stdlib\.OpenDB\(\*config\)": "openPadded(stdlib.GetConnector(*config))",
     }
     with ExitStack() as stack:
         program = stack.enter_context(service.compiled(scenario, "go-lambda", edits))

@@ -44,7 +44,7 @@ def replay(name: str, database: postgres.Postgres) -> Json:
     scenario = as_recommended(asked)
     random = pool.random_for(name)
     schedules = [schedule.draw(scenario, SECONDS, random) for _ in range(scenario.pools)]
-    with pgbouncer(asked, database) as port, ThreadPoolExecutor(scenario.pools) as drivers:
+    with pgbouncer(asked, database.port) as port, ThreadPoolExecutor(scenario.pools) as drivers:
         env = {"WORK": "transaction", "START_AT": str(time.time() + DRIVERS_START_WITHIN)}
         traces = drivers.map(lambda borrows: trace.record(scenario, borrows, port, env), schedules)
         seen = trace.Trace.joined(list(traces))
@@ -67,11 +67,11 @@ def as_recommended(asked: Scenario) -> Scenario:
 
 
 @contextmanager
-def pgbouncer(asked: Scenario, database: postgres.Postgres) -> Iterator[int]:
+def pgbouncer(asked: Scenario, database_port: int) -> Iterator[int]:
     """Only the addresses change in the file, and the sizes where the case sets its own."""
     port = processes.free_port()
     edits = {
-        "port=5432": f"port={database.port}",
+        "port=5432": f"port={database_port}",
         "^listen_port = .*": f"listen_port = {port}\nunix_socket_dir =",
         "^auth_file = .*": "auth_file = users.txt",
     }

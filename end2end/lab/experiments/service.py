@@ -13,6 +13,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 from lab.harness import LabError, builds, pooltune, postgres, processes, tools
+from lab.harness.pgx_source import go_env_with_pgx
 from lab.harness.postgres import Postgres
 from lab.harness.scenario import Scenario
 
@@ -42,7 +43,7 @@ def compiled(scenario: Scenario, snippet_id: str, edits: Mapping[str, str]) -> I
     with tempfile.TemporaryDirectory() as directory:
         source = shutil.copytree(builds.DRIVERS / "go", Path(directory) / "go") / "request"
         (source / "main.go").write_text(code)
-        processes.run([tools.go(), "build", "-o", "program"], cwd=source, env=tools.GO_ENV)
+        processes.run([tools.go(), "build", "-o", "program"], cwd=source, env=go_env_with_pgx())
         yield source / "program"
 
 

@@ -4,7 +4,7 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,38 +44,57 @@ class Postgres:
         return (int(fields[15]) + int(fields[16])) / os.sysconf("SC_CLK_TCK")
 
 
-@contextmanager
-def start(
-    *, max_connections: int = 500, urgent: bool = False, cpus: str | None = None
-) -> Iterator[Postgres]:
-    """Runs a server for the length of the block, on `cpus` as taskset spells them if given."""
-    programs = tools.postgres_programs()
-    with processes.server_directory() as directory:
-        data = directory / "data"
-        initdb: list[str | Path] = [programs / "initdb", "-D", data]
-        options = ["-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
-        processes.run([*initdb, *options], cwd=directory, unprivileged=True)
-        port = processes.free_port()
+@dataclass(frozen=True)
+class Cluster:
+    """A server's files and port, which outlast a restart."""
+
+    directory: Path
+    port: int
+
+    @contextmanager
+    def running(
+        self, settings: Mapping[str, object], *, urgent: bool = False, cpus: str | None = None
+    ) -> Iterator[Postgres]:
+        """On `cpus` as taskset spells them, if given."""
         settings = {
             "listen_addresses": HOST,
-            "port": port,
+            "port": self.port,
             "unix_socket_directories": "",
-            "max_connections": max_connections,
             "fsync": "off",
             "jit": "off",
             "log_min_messages": "panic",
+            **settings,
         }
         command: list[str | Path] = ["taskset", "-c", cpus] if cpus else []
-        command += [programs / "postgres", "-D", data]
+        command += [tools.postgres_programs() / "postgres", "-D", self.directory]
         command += [f"--{name}={value}" for name, value in settings.items()]
         with processes.background(
-            command, cwd=directory, unprivileged=True, urgent=urgent, stop_signal=signal.SIGQUIT
+            command, cwd=self.directory, unprivileged=True, urgent=urgent, stop_signal=signal.SIGINT
         ) as server:
-            database = Postgres(port, server.pid)
+            database = Postgres(self.port, server.pid)
             processes.wait_until(database.is_ready, "PostgreSQL to start")
             if urgent:
                 threading.Thread(target=_prioritise_backends, args=[server], daemon=True).start()
             yield database
+
+
+@contextmanager
+def cluster() -> Iterator[Cluster]:
+    with processes.server_directory() as directory:
+        initdb: list[str | Path] = [tools.postgres_programs() / "initdb", "-D", directory / "data"]
+        options = ["-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
+        processes.run([*initdb, *options], cwd=directory, unprivileged=True)
+        yield Cluster(directory / "data", processes.free_port())
+
+
+@contextmanager
+def start(
+    *, max_connections: int = 500, urgent: bool = False, cpus: str | None = None
+) -> Iterator[Postgres]:
+    """Runs a new server for the length of the block."""
+    settings = {"max_connections": max_connections}
+    with cluster() as files, files.running(settings, urgent=urgent, cpus=cpus) as database:
+        yield database
 
 
 def _prioritise_backends(server: processes.Process) -> None:

@@ -65,10 +65,10 @@ def go() -> Path:
 
 @cache
 def java_classpath() -> str:
-    """HikariCP and the PostgreSQL driver. Also makes sure of `java` and `javac`."""
+    """HikariCP and the drivers. Also makes sure of `java` and `javac`."""
     program("javac", "default-jdk-headless")
-    debian("libhikaricp-java", "libpostgresql-jdbc-java", "libslf4j-java")
-    jars = ["HikariCP", "postgresql", "slf4j-api", "slf4j-nop"]
+    debian("libhikaricp-java", "libpostgresql-jdbc-java", "libmariadb-java", "libslf4j-java")
+    jars = ["HikariCP", "postgresql", "mariadb-java-client", "slf4j-api", "slf4j-nop"]
     return ":".join(f"/usr/share/java/{jar}.jar" for jar in jars)
 
 

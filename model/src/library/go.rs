@@ -7,7 +7,7 @@ pub static GO: Library = Library {
     name: "Go database/sql",
     engine: None,
     http_server: HttpServer::Go,
-    variant: |_, _| None,
+    variant: |engine, _| (engine == Engine::MySql).then_some(&GO_ON_MYSQL),
     mechanics: Mechanics {
         waiters: WaiterOrder::Random,
         reuse: ReuseOrder::Newest,
@@ -22,7 +22,11 @@ pub static GO: Library = Library {
         validation: None,
         notices_resets: true,
     },
-    advised_mechanics: |mechanics, _| mechanics,
+    // The config's driver is pgx's, which pings as pgxpool does.
+    advised_mechanics: |mechanics, _| {
+        let Mechanics { validation, notices_resets, .. } = pgx::PGX.mechanics;
+        Mechanics { validation, notices_resets, ..mechanics }
+    },
     names: SettingNames {
         max_open: "SetMaxOpenConns",
         max_idle: Some("SetMaxIdleConns"),
@@ -70,17 +74,20 @@ pub static GO: Library = Library {
     templates: TEMPLATES,
 };
 
+/// Its driver looks for a closed socket before each use, and sends no ping.
+static GO_ON_MYSQL: Library = Library { advised_mechanics: |mechanics, _| mechanics, ..GO };
+
 static TEMPLATES: &[Template] = &[
     Template {
         id: "go-lambda",
         title: "Go and Gin on Lambda",
         language: "go",
         when: "«?lambda»",
-        code: &[shutdown::GO_IMPORTS, SQL_IMPORT, "\n\n\t\"github.com/gin-gonic/gin\"", DRIVER, POOL, GIN_MAIN],
+        code: &[shutdown::GO_IMPORTS, SQL_IMPORT, "\n\n\t\"github.com/gin-gonic/gin\"", DRIVER, pgx::TIMEOUTS, POOL, GIN_MAIN],
         note: &[r#"
 For Lambda Web Adapter, with AWS_LWA_READINESS_CHECK_PATH=/healthz.
-«?release»SetMaxIdleConns(0) closes each connection as it is returned, before the environment freezes; for several queries on one connection, take db.Conn or a transaction.
-Do not copy the middleware that calls db.Close() after each request: every later query then fails with "sql: database is closed"."#, BEHIND_PROXY],
+«?release»SetMaxIdleConns(0) closes each connection as it is returned, before the environment freezes; for several queries on one connection, make them all in one withConn.
+Do not copy the middleware that calls db.Close() after each request: every later query then fails with "sql: database is closed"."#, NOTE, LONG_QUERIES],
         ..Template::POOL
     },
     Template {
@@ -97,35 +104,45 @@ import (
 	"database/sql"
 	"time"
 
-"#, DRIVER, POOL],
+"#, DRIVER, pgx::TIMEOUTS, POOL],
         note: &["
 «!release»To confirm it under load, log db.Stats() a minute apart: WaitDuration and MaxIdleClosed should barely grow, and InUse should stay under «cap».
 «?release»To confirm it, check that db.Stats().OpenConnections is 0 after each request.
-«?lambda»Never call db.Close() after a request: every later query would fail.", BEHIND_PROXY],
+«?lambda»Never call db.Close() after a request: every later query would fail.", NOTE, LONG_QUERIES],
         ..Template::POOL
     },
-    Template { code: &[shutdown::GO_IMPORTS, SQL_IMPORT, "\n\n", DRIVER, POOL, shutdown::GO_MAIN], ..shutdown::GO },
+    Template { code: &[shutdown::GO_IMPORTS, SQL_IMPORT, "\n\n", DRIVER, pgx::TIMEOUTS, POOL, shutdown::GO_MAIN], ..shutdown::GO },
 ];
 
 const SQL_IMPORT: &str = "\t\"database/sql\"";
 
 const DRIVER: &str = r#"
-«!mysql»	_ "github.com/lib/pq"
-«?mysql»	_ "github.com/go-sql-driver/mysql"
+«!mysql»	"github.com/jackc/pgx/v5"
+«!mysql»	"github.com/jackc/pgx/v5/stdlib"
+«?mysql»	"github.com/go-sql-driver/mysql"
 )"#;
 
 const POOL: &str = r#"
 
-// Go has no acquire timeout. This deadline covers the wait for a connection and the query.
-const dbTimeout = «deadline:go»
-
 // openDB opens the one pool that the whole process shares. Call it once, never per request.
 func openDB(dsn string) (*sql.DB, error) {
-«!mysql»	db, err := sql.Open("postgres", dsn)
-«?mysql»	db, err := sql.Open("mysql", dsn)
+«!mysql»	config, err := pgx.ParseConfig(dsn)
+«?mysql»	config, err := mysql.ParseDSN(dsn)
 	if err != nil {
 		return nil, err
 	}
+«!mysql»	config.ConnectTimeout = connectTimeout
+«!mysql»«?pgbouncer_transaction»	config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // Names no prepared statement.
+«!mysql»	db := stdlib.OpenDB(*config)
+«?mysql»	config.Timeout = connectTimeout
+«?mysql»	config.ReadTimeout = queryTimeout
+«?mysql»	config.WriteTimeout = queryTimeout
+«?mysql»«?rds_proxy»	config.InterpolateParams = true // interpolateParams=true: a prepared statement would pin.
+«?mysql»	connector, err := mysql.NewConnector(config)
+«?mysql»	if err != nil {
+«?mysql»		return nil, err
+«?mysql»	}
+«?mysql»	db := sql.OpenDB(connector)
 	db.SetMaxOpenConns(«cap»)
 	db.SetMaxIdleConns(«max_idle»)
 	db.SetConnMaxIdleTime(«idle_time:go»)
@@ -133,12 +150,26 @@ func openDB(dsn string) (*sql.DB, error) {
 	return db, nil
 }
 
-// query shows how every query takes the deadline.
-func query(ctx context.Context, db *sql.DB) error {
-	ctx, cancel := context.WithTimeout(ctx, dbTimeout)
+// withConn gives the acquire and the work a deadline each. The pool has no timeouts of its own.
+func withConn(ctx context.Context, db *sql.DB, work func(context.Context, *sql.Conn) error) error {
+	acquiring, cancel := context.WithTimeout(ctx, acquireTimeout)
 	defer cancel()
-	var result any
-	return db.QueryRowContext(ctx, "SELECT 1").Scan(&result)
+	conn, err := db.Conn(acquiring)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	working, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	return work(working, conn)
+}
+
+// query shows how every query or transaction is made.
+func query(ctx context.Context, db *sql.DB) error {
+	return withConn(ctx, db, func(ctx context.Context, conn *sql.Conn) error {
+		var result any
+		return conn.QueryRowContext(ctx, "SELECT 1").Scan(&result)
+	})
 }"#;
 
 const GIN_MAIN: &str = r#"
@@ -167,6 +198,5 @@ func main() {
 	db.Close()
 }"#;
 
-const BEHIND_PROXY: &str = "
-«?pgbouncer_transaction»Behind PgBouncer, lib/pq needs binary_parameters=yes in the DSN.
-«?rds_proxy»«?mysql»Add interpolateParams=true to the DSN, or each query with arguments pins its connection.";
+const NOTE: &str = "
+«!mysql»The driver is pgx's, because lib/pq 1.10 waits on a hung connection past any deadline.";

@@ -68,6 +68,7 @@ pub static HIKARI: Library = Library {
         cap: Some("hikaricp_connections_max"),
         wait_seconds: Some("hikaricp_connections_acquire_seconds_sum"),
         timeouts: Some("hikaricp_connections_timeout_total"),
+        acquires: Some("hikaricp_connections_acquire_seconds_count"),
         turnover: &["hikaricp_connections_creation_seconds_count"],
         holds: Some("hikaricp_connections_usage_seconds"),
         setup: "Spring Boot exports the metrics through Actuator and micrometer-registry-prometheus.",
@@ -113,7 +114,7 @@ const DEFAULT_IDLE_TIME: Seconds = 600.0;
 const DEFAULT_LIFETIME: Seconds = 1800.0;
 
 /// Testing a dead connection must leave time to get another.
-fn with_shorter_validation(mechanics: Mechanics, settings: &Settings) -> Mechanics {
+pub(super) fn with_shorter_validation(mechanics: Mechanics, settings: &Settings) -> Mechanics {
     let half = settings.acquire_timeout_s.map_or(DEFAULT_VALIDATION_TIMEOUT, |time| time / 2.0);
     let limit = ValidationLimit::Own(half.clamp(SHORTEST_TIMEOUT, DEFAULT_VALIDATION_TIMEOUT));
     Mechanics {
@@ -163,8 +164,14 @@ spring:
       connection-timeout: «timeout:ms|0»
       validation-timeout: «validation_timeout:ms»
       keepalive-time: «keepalive:ms|0»
-      initialization-fail-timeout: 30000"],
-        note: &[NOTE],
+      initialization-fail-timeout: 30000
+      data-source-properties:
+«!mysql»        connectTimeout: «connect_timeout:s»
+«!mysql»        loginTimeout: «connect_timeout:s»
+«!mysql»        socketTimeout: «query_timeout:s»
+«?mysql»        connectTimeout: «connect_timeout:ms»
+«?mysql»        socketTimeout: «query_timeout:ms»"],
+        note: &[NOTE, LONG_QUERIES],
         ..Template::POOL
     },
     Template {
@@ -179,15 +186,20 @@ spring.datasource.hikari.max-lifetime=«lifetime:ms|0»
 spring.datasource.hikari.connection-timeout=«timeout:ms|0»
 spring.datasource.hikari.validation-timeout=«validation_timeout:ms»
 spring.datasource.hikari.keepalive-time=«keepalive:ms|0»
-spring.datasource.hikari.initialization-fail-timeout=30000"],
-        note: &[NOTE],
+spring.datasource.hikari.initialization-fail-timeout=30000
+«!mysql»spring.datasource.hikari.data-source-properties.connectTimeout=«connect_timeout:s»
+«!mysql»spring.datasource.hikari.data-source-properties.loginTimeout=«connect_timeout:s»
+«!mysql»spring.datasource.hikari.data-source-properties.socketTimeout=«query_timeout:s»
+«?mysql»spring.datasource.hikari.data-source-properties.connectTimeout=«connect_timeout:ms»
+«?mysql»spring.datasource.hikari.data-source-properties.socketTimeout=«query_timeout:ms»"],
+        note: &[NOTE, LONG_QUERIES],
         ..Template::POOL
     },
     Template {
         id: "spring-env",
         title: "Environment",
         language: "sh",
-        code: &["
+        code: &[r#"
 SPRING_DATASOURCE_HIKARI_MAXIMUMPOOLSIZE=«cap»
 SPRING_DATASOURCE_HIKARI_MINIMUMIDLE=«min_idle»
 SPRING_DATASOURCE_HIKARI_IDLETIMEOUT=«idle_time:ms|0»
@@ -195,8 +207,11 @@ SPRING_DATASOURCE_HIKARI_MAXLIFETIME=«lifetime:ms|0»
 SPRING_DATASOURCE_HIKARI_CONNECTIONTIMEOUT=«timeout:ms|0»
 SPRING_DATASOURCE_HIKARI_VALIDATIONTIMEOUT=«validation_timeout:ms»
 SPRING_DATASOURCE_HIKARI_KEEPALIVETIME=«keepalive:ms|0»
-SPRING_DATASOURCE_HIKARI_INITIALIZATIONFAILTIMEOUT=30000"],
-        note: &[NOTE],
+SPRING_DATASOURCE_HIKARI_INITIALIZATIONFAILTIMEOUT=30000
+# A variable's name would lose the case of the driver's properties.
+«!mysql»SPRING_APPLICATION_JSON='{"spring.datasource.hikari.data-source-properties":{"connectTimeout":"«connect_timeout:s»","loginTimeout":"«connect_timeout:s»","socketTimeout":"«query_timeout:s»"}}'
+«?mysql»SPRING_APPLICATION_JSON='{"spring.datasource.hikari.data-source-properties":{"connectTimeout":"«connect_timeout:ms»","socketTimeout":"«query_timeout:ms»"}}'"#],
+        note: &[NOTE, LONG_QUERIES],
         ..Template::POOL
     },
     Template {
@@ -214,9 +229,14 @@ config.setConnectionTimeout(«timeout:ms|0»L);
 config.setValidationTimeout(«validation_timeout:ms»L);
 config.setKeepaliveTime(«keepalive:ms|0»L); // HikariCP 4.0 or later
 config.setInitializationFailTimeout(30000L);
+«!mysql»config.addDataSourceProperty("connectTimeout", "«connect_timeout:s»");
+«!mysql»config.addDataSourceProperty("loginTimeout", "«connect_timeout:s»");
+«!mysql»config.addDataSourceProperty("socketTimeout", "«query_timeout:s»");
+«?mysql»config.addDataSourceProperty("connectTimeout", "«connect_timeout:ms»");
+«?mysql»config.addDataSourceProperty("socketTimeout", "«query_timeout:ms»");
 // One pool for the whole process, never one per request.
 HikariDataSource dataSource = new HikariDataSource(config);"#],
-        note: &[NOTE, "
+        note: &[NOTE, LONG_QUERIES, "
 Close it only after the server has drained: close() aborts the connections in use."],
         ..Template::POOL
     },
@@ -229,6 +249,8 @@ spring:
   datasource:
     # HikariCP cannot close a connection on return, so use no pool.
     type: org.springframework.jdbc.datasource.SimpleDriverDataSource
+«!mysql»    url: jdbc:postgresql://HOST/DATABASE?connectTimeout=«connect_timeout:s»&loginTimeout=«connect_timeout:s»&socketTimeout=«query_timeout:s»
+«?mysql»    url: jdbc:mysql://HOST/DATABASE?connectTimeout=«connect_timeout:ms»&socketTimeout=«query_timeout:ms»
   jpa:
     open-in-view: false"],
         ..Template::RELEASE
@@ -254,7 +276,9 @@ Spring closes the pool itself; a shutdown hook that closes it would abort the re
 ];
 
 const NOTE: &str = "
-Times are milliseconds.
-The connection timeout also limits each login, so start-up gets 30 s to retry a cold JVM's slow first one.
+«?mysql»Times are milliseconds.
+«!mysql»HikariCP's times are milliseconds, and the driver's are seconds.
+Start-up gets 30 s to retry a cold JVM's slow first login.
+The JVM caches DNS answers for 30 s, or for ever under a security manager: set networkaddress.cache.ttl=5 in java.security, so that new connections follow a failover.
 To confirm it under load, watch hikaricp.connections.pending, which should stay near 0.
 «?rds_proxy»«!mysql»If RDS Proxy reports pinning, add assumeMinServerVersion=9.0 to the JDBC URL, so that the driver sends no SET.";

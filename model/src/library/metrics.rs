@@ -12,6 +12,8 @@ pub struct Metrics {
     pub waiting: Option<&'static str>,
     pub wait_seconds: Option<&'static str>,
     pub timeouts: Option<&'static str>,
+    /// The counter of which `timeouts` is a share.
+    pub acquires: Option<&'static str>,
     /// Counters that add up to the connections opened, or to those retired.
     pub turnover: &'static [&'static str],
     /// A summary of how long acquires hold their connection, in seconds.
@@ -30,6 +32,7 @@ impl Metrics {
         waiting: None,
         wait_seconds: None,
         timeouts: None,
+        acquires: None,
         turnover: &["db_pool_opened_total"],
         holds: None,
         setup: "The library exports no metrics itself, so these rules read those of the exporter code.",
@@ -47,6 +50,7 @@ impl Metrics {
             "waiting" => self.waiting,
             "wait_seconds" => self.wait_seconds,
             "timeouts" => self.timeouts,
+            "acquires" => self.timeouts.and(self.acquires),
             "turnover" => self.turnover.first().copied(),
             "turnover_2" => self.turnover.get(1).copied(),
             "turnover_3" => self.turnover.get(2).copied(),

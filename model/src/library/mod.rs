@@ -23,6 +23,7 @@ pub use template::{Template, Topic};
 
 use crate::base::{Choice, Seconds};
 use crate::pool::*;
+use template::LONG_QUERIES;
 
 /// Declares the libraries: for each, its variant, its id in links and its description.
 macro_rules! libraries {

@@ -30,7 +30,7 @@ pub static MYSQL2: Library = Library {
         max_idle_time: Some("idleTimeout"),
         max_lifetime: None,
         acquire_timeout: None,
-        query_timeout: Some("timeout, for each query"),
+        query_timeout: Some("stream.setTimeout"),
         keepalive: None,
     },
     defaults: Settings { max_open: Some(10), max_idle_time_s: Some(60.0), ..Settings::OFF },
@@ -70,14 +70,19 @@ export const pool = mysql.createPool({
 «?idle_time»  // The idle timeout acts only while maxIdle is below the limit.
   maxIdle: «max_idle»,
   idleTimeout: «idle_time:ms»,
+  connectTimeout: «connect_timeout:ms»,
   keepAliveInitialDelay: «tcp_keepalive:ms»,
   // To fail fast in a stall, cap the queue. This many is about a second of work:
   // queueLimit: «borrows_per_second»,
-});"#],
+});
+// mysql2's own timeout fails a query but keeps its hung connection, so time the socket.
+pool.on("connection", ({ stream }) => stream.on("timeout", () => stream.destroy(new Error("query timeout"))));
+pool.on("acquire", ({ stream }) => stream.setTimeout(«query_timeout:ms»));
+pool.on("release", ({ stream }) => stream.setTimeout(0));"#],
         note: &["
 mysql2 has no acquire timeout and no lifetime: only queueLimit bounds the wait, and a busy connection stays on a former primary until you restart.
 To confirm it under load, count the pool's enqueue events, which should be rare.
-«?rds_proxy»Use query(), because execute() prepares a statement, which pins the connection."],
+«?rds_proxy»Use query(), because execute() prepares a statement, which pins the connection.", LONG_QUERIES],
         ..Template::POOL
     },
     Template {
@@ -89,7 +94,12 @@ import mysql from "mysql2/promise";
 
 // Gives a request its own connection. A pool would close it on a timer, too late.
 export async function withConnection(work) {
-  const connection = await mysql.createConnection(process.env.DATABASE_URL);
+  const connection = await mysql.createConnection({
+    uri: process.env.DATABASE_URL,
+    connectTimeout: «connect_timeout:ms»,
+  });
+  const { stream } = connection.connection;
+  stream.setTimeout(«query_timeout:ms», () => stream.destroy(new Error("query timeout")));
   try {
     return await work(connection);
   } finally {

@@ -63,7 +63,7 @@ import pg from "pg";
 "#,
             POOL,
         ],
-        note: &[NOTE],
+        note: &[NOTE, LONG_QUERIES],
         ..Template::POOL
     },
     shutdown::NODE,
@@ -79,11 +79,15 @@ export const pool = new pg.Pool({
   min: «min_idle|0»,
   idleTimeoutMillis: «idle_time:ms|0»,
   maxLifetimeSeconds: «lifetime|0»,
-  connectionTimeoutMillis: «timeout:ms|0»,
+  connectionTimeoutMillis: «timeout:ms|0», // Limits the acquire, and each connect.
+  query_timeout: «query_timeout:ms»,
 «?release»  maxUses: 1, // Closes each connection as it is released, before Lambda freezes.
 });
-// Without a listener, an error on an idle connection ends the process.
-pool.on("error", (error) => console.error("idle connection failed:", error.message));"#;
+// Without these listeners, a connection that breaks ends the process.
+pool.on("connect", (client) => client.on("error", () => {})); // Its query gets the error.
+pool.on("error", (error) => console.error("idle connection failed:", error.message));
+// A client whose query timed out is still waiting for it, and must not be lent again.
+pool.on("release", (_, client) => client.readyForQuery || client.end());"#;
 
 pub(super) const NOTE: &str = "
 Pool settings in the URL do nothing.

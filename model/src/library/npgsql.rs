@@ -63,6 +63,8 @@ pub static NPGSQL: Library = Library {
         cap: Some("db_client_connection_max"),
         waiting: Some("db_client_connection_npgsql_pending_requests"),
         timeouts: Some("db_client_connection_npgsql_timeouts_total"),
+        // It counts no acquires, but each is followed by a command.
+        acquires: Some("db_client_operation_duration_seconds_count"),
         turnover: &["db_client_connection_npgsql_create_time_seconds_count"],
         setup: "Export the Npgsql meter with OpenTelemetry, and check the names against a scrape: these are Npgsql 10's, as the exporter usually spells them.",
         ..Metrics::EXPORTED
@@ -79,11 +81,12 @@ static TEMPLATES: &[Template] = &[
         code: &[r#"
 {
   "ConnectionStrings": {
-«!release»    "Default": "Host=HOST;Database=DATABASE;Username=USER;Maximum Pool Size=«cap»;Minimum Pool Size=«min_idle|0»;Connection Idle Lifetime=«idle_time|86400»;Connection Lifetime=«lifetime|0»;Timeout=«timeout|0»;Keepalive=«keepalive|0»"
-«?release»    "Default": "Host=HOST;Database=DATABASE;Username=USER;Pooling=false;Timeout=«timeout|0»"
+«!release»«!multiplexed»    "Default": "Host=HOST;Database=DATABASE;Username=USER;Maximum Pool Size=«cap»;Minimum Pool Size=«min_idle|0»;Connection Idle Lifetime=«idle_time|86400»;Connection Lifetime=«lifetime|0»;Timeout=«timeout:s|0»;Command Timeout=«query_timeout:s»;Keepalive=«keepalive|0»"
+«!release»«?multiplexed»    "Default": "Host=HOST;Database=DATABASE;Username=USER;Maximum Pool Size=«cap»;Minimum Pool Size=«min_idle|0»;Connection Idle Lifetime=«idle_time|86400»;Connection Lifetime=«lifetime|0»;Timeout=«timeout:s|0»;Command Timeout=«query_timeout:s»;Keepalive=«keepalive|0»;No Reset On Close=true"
+«?release»    "Default": "Host=HOST;Database=DATABASE;Username=USER;Pooling=false;Timeout=«timeout:s|0»;Command Timeout=«query_timeout:s»"
   }
 }"#],
-        note: &[NOTE],
+        note: &[NOTE, LONG_QUERIES],
         ..Template::POOL
     },
     Template {
@@ -100,11 +103,13 @@ var settings = new NpgsqlConnectionStringBuilder(connectionString)
 «!release»    ConnectionIdleLifetime = «idle_time|86400»,
 «!release»    ConnectionLifetime = «lifetime|0»,
 «!release»    KeepAlive = «keepalive|0»,
-    Timeout = «timeout|0»,
+«!release»«?multiplexed»    NoResetOnClose = true,
+    Timeout = «timeout:s|0»,
+    CommandTimeout = «query_timeout:s»,
 };
 // One data source for the whole process, never one per request.
 var dataSource = NpgsqlDataSource.Create(settings);"],
-        note: &[NOTE],
+        note: &[NOTE, LONG_QUERIES],
         ..Template::POOL
     },
     Template {
@@ -112,8 +117,9 @@ var dataSource = NpgsqlDataSource.Create(settings);"],
         title: "Environment",
         language: "sh",
         code: &["
-ConnectionStrings__Default='Host=HOST;Database=DATABASE;Username=USER;Maximum Pool Size=«cap»;Minimum Pool Size=«min_idle|0»;Connection Idle Lifetime=«idle_time|86400»;Connection Lifetime=«lifetime|0»;Timeout=«timeout|0»;Keepalive=«keepalive|0»'"],
-        note: &[NOTE],
+«!multiplexed»ConnectionStrings__Default='Host=HOST;Database=DATABASE;Username=USER;Maximum Pool Size=«cap»;Minimum Pool Size=«min_idle|0»;Connection Idle Lifetime=«idle_time|86400»;Connection Lifetime=«lifetime|0»;Timeout=«timeout:s|0»;Command Timeout=«query_timeout:s»;Keepalive=«keepalive|0»'
+«?multiplexed»ConnectionStrings__Default='Host=HOST;Database=DATABASE;Username=USER;Maximum Pool Size=«cap»;Minimum Pool Size=«min_idle|0»;Connection Idle Lifetime=«idle_time|86400»;Connection Lifetime=«lifetime|0»;Timeout=«timeout:s|0»;Command Timeout=«query_timeout:s»;Keepalive=«keepalive|0»;No Reset On Close=true'"],
+        note: &[NOTE, LONG_QUERIES],
         ..Template::POOL
     },
     Template {
@@ -130,8 +136,8 @@ builder.Services.AddSingleton(_ => dataSource);"],
 ];
 
 const NOTE: &str = "
-«!release»Times are seconds. Each distinct connection string has a pool of its own.
+«!release»Times are whole seconds, and Timeout limits both the acquire and the connect. Each distinct connection string has a pool of its own.
 «!release»To confirm it under load, run dotnet-counters monitor --counters Npgsql: pending requests should stay near 0.
 «?release»Dispose of each connection before you respond, because a frozen environment closes nothing.
-«!release»«?pgbouncer_transaction»Behind PgBouncer, add No Reset On Close=true.
-«!release»«?rds_proxy»Behind RDS Proxy, the reset between uses pins the connection; No Reset On Close=true skips it, if you keep no session state.";
+«!release»«?multiplexed»No Reset On Close skips the reset between uses, so keep no session state, such as SET or temporary tables.
+«!release»«?rds_proxy»That reset would pin every connection to RDS Proxy's.";

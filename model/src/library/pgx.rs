@@ -22,7 +22,10 @@ pub static PGX: Library = Library {
         validation: Some(Validation { after_idle: 1.0, limit: ValidationLimit::AcquireTimeout }),
         notices_resets: false,
     },
-    advised_mechanics: |mechanics, _| Mechanics { lifetime_jitter: 0.1, ..mechanics },
+    advised_mechanics: |mechanics, settings| Mechanics {
+        lifetime_jitter: 0.1,
+        ..hikari::with_shorter_validation(mechanics, settings)
+    },
     names: SettingNames {
         max_open: "MaxConns",
         max_idle: None,
@@ -63,8 +66,8 @@ package main
 
 import (
 	"context"
-	"time""#, POOL],
-        note: &[NOTE],
+	"time""#, IMPORT, TIMEOUTS, POOL],
+        note: &[NOTE, LONG_QUERIES],
         ..Template::POOL
     },
     Template {
@@ -72,10 +75,10 @@ import (
         title: "Connection string",
         language: "sh",
         code: &["
-DATABASE_URL='postgres://USER@HOST/DATABASE?pool_max_conns=«cap»&pool_min_conns=«min_idle|0»&pool_max_conn_idle_time=«idle_time:short|8760h»&pool_max_conn_lifetime=«lifetime_less_jitter:short|8760h»&pool_max_conn_lifetime_jitter=«lifetime_jitter:short|0»'"],
+DATABASE_URL='postgres://USER@HOST/DATABASE?pool_max_conns=«cap»&pool_min_conns=«min_idle|0»&pool_max_conn_idle_time=«idle_time:short|8760h»&pool_max_conn_lifetime=«lifetime_less_jitter:short|8760h»&pool_max_conn_lifetime_jitter=«lifetime_jitter:short|0»&connect_timeout=«connect_timeout:s»'"],
         note: &["
 Only pgxpool reads these parameters; pgx.Connect and database/sql would send them to the server.
-Give each query a deadline of «deadline:words», because the pool has no timeout of its own.", NOTE],
+No parameter sets the other timeouts, so take those from the Go form: without its deadlines, a hung connection is never freed.", NOTE],
         ..Template::POOL
     },
     Template {
@@ -95,19 +98,22 @@ import (
 
 // withConn gives a request its own connection. A pool would close it in the background, too late.
 func withConn(ctx context.Context, url string, work func(context.Context, *pgx.Conn) error) error {
-	const timeout = «deadline:go»
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	const connectTimeout = «connect_timeout:go»
+	const queryTimeout = «query_timeout:go»
+	connecting, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	conn, err := pgx.Connect(ctx, url)
+	conn, err := pgx.Connect(connecting, url)
 	if err != nil {
 		return err
 	}
-	defer conn.Close(ctx)
-	return work(ctx, conn)
+	working, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	defer conn.Close(working)
+	return work(working, conn)
 }"#],
         ..Template::RELEASE
     },
-    Template { code: &[shutdown::GO_IMPORTS, POOL, shutdown::GO_MAIN], ..shutdown::GO },
+    Template { code: &[shutdown::GO_IMPORTS, IMPORT, TIMEOUTS, POOL, shutdown::GO_MAIN], ..shutdown::GO },
     Template {
         id: "exporter",
         title: "Exporter code",
@@ -128,13 +134,18 @@ counter("db_pool_wait_seconds_total", func() float64 { return db.Stat().AcquireD
     },
 ];
 
-const POOL: &str = r#"
+const IMPORT: &str = r#"
 
 	"github.com/jackc/pgx/v5/pgxpool"
-)
+)"#;
 
-// pgxpool has no acquire timeout. This deadline covers the wait for a connection and the query.
-const dbTimeout = «deadline:go»
+pub(super) const TIMEOUTS: &str = "
+
+const connectTimeout = «connect_timeout:go»
+const acquireTimeout = «timeout:go|24 * time.Hour»
+const queryTimeout = «query_timeout:go»";
+
+const POOL: &str = r#"
 
 // openDB opens the one pool that the whole process shares. Call it once, never per request.
 func openDB(url string) (*pgxpool.Pool, error) {
@@ -147,15 +158,28 @@ func openDB(url string) (*pgxpool.Pool, error) {
 	config.MaxConnIdleTime = «idle_time:go|8760 * time.Hour»
 	config.MaxConnLifetime = «lifetime_less_jitter:go|8760 * time.Hour»
 	config.MaxConnLifetimeJitter = «lifetime_jitter:go»
+	config.PingTimeout = «validation_timeout:go» // pgx 5.8 or later
+	config.ConnConfig.ConnectTimeout = connectTimeout
 	return pgxpool.NewWithConfig(context.Background(), config)
 }
 
-// query shows how every query takes the deadline.
-func query(ctx context.Context, db *pgxpool.Pool) error {
-	ctx, cancel := context.WithTimeout(ctx, dbTimeout)
+// withConn gives the acquire and the work a deadline each. The pool has no timeouts of its own.
+func withConn(ctx context.Context, db *pgxpool.Pool, work func(context.Context, *pgxpool.Conn) error) error {
+	acquiring, cancel := context.WithTimeout(ctx, acquireTimeout)
 	defer cancel()
-	var result any
-	return db.QueryRow(ctx, "SELECT 1").Scan(&result)
+	return db.AcquireFunc(acquiring, func(conn *pgxpool.Conn) error {
+		working, cancel := context.WithTimeout(ctx, queryTimeout)
+		defer cancel()
+		return work(working, conn)
+	})
+}
+
+// query shows how every query or transaction is made.
+func query(ctx context.Context, db *pgxpool.Pool) error {
+	return withConn(ctx, db, func(ctx context.Context, conn *pgxpool.Conn) error {
+		var result any
+		return conn.QueryRow(ctx, "SELECT 1").Scan(&result)
+	})
 }"#;
 
 const NOTE: &str = "

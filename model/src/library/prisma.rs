@@ -23,7 +23,7 @@ static PRISMA_ON_MYSQL: Library = Library {
         expiry: Expiry { on_acquire: false, on_return: false, while_idle: IdleExpiry::Never },
         reaper: Reaper::Every(0.5),
         connect_retry: Some(ConnectRetry::doubling(0.5, 0.5)),
-        validation: Some(Validation { after_idle: 0.5, limit: ValidationLimit::QueryTimeout }),
+        validation: Some(Validation { after_idle: 0.5, limit: ValidationLimit::Own(PING_TIMEOUT) }),
         ..NODE_PG.mechanics
     },
     names: SettingNames {
@@ -60,6 +60,9 @@ static PRISMA_ON_MYSQL: Library = Library {
     ..NODE_PG
 };
 
+/// mariadb's default.
+const PING_TIMEOUT: Seconds = 0.25;
+
 static TEMPLATES: &[Template] = &[
     Template {
         id: "prisma",
@@ -77,7 +80,7 @@ import { PrismaClient } from "./generated/prisma/client";"#,
 const adapter = new PrismaPg(pool, { disposeExternalPool: true });",
             CLIENT,
         ],
-        note: &[node_pg::NOTE],
+        note: &[node_pg::NOTE, LONG_QUERIES],
         ..Template::POOL
     },
     VERSION_6,
@@ -105,8 +108,9 @@ const adapter = new PrismaMariaDb({
   connectionLimit: «cap»,
   minimumIdle: «min_idle», // With 0, mariadb 3.4 never connects.
   idleTimeout: «idle_time|0», // seconds
-  acquireTimeout: «timeout:ms»,
-  connectTimeout: «timeout:ms»,
+  acquireTimeout: «timeout:ms|86400000»,
+  connectTimeout: «connect_timeout:ms»,
+  socketTimeout: «query_timeout:ms»,
   keepAliveDelay: «tcp_keepalive:ms»,
 });"#, CLIENT, "
 «?release»
@@ -114,7 +118,8 @@ const adapter = new PrismaMariaDb({
 «?release»export const released = <T>(work: () => Promise<T>) => work().finally(() => prisma.$disconnect());"],
         note: &["
 On MySQL, Prisma uses the mariadb driver's pool, which has no lifetime.
-To confirm it under load, count this user's rows in SHOW PROCESSLIST."],
+The socket timeout also closes a connection that is idle that long, and the pool then replaces it.
+To confirm it under load, count this user's rows in SHOW PROCESSLIST.", LONG_QUERIES],
         ..Template::POOL
     },
     VERSION_6,
@@ -139,10 +144,11 @@ const VERSION_6: Template = Template {
     title: "Prisma 6 URL",
     language: "sh",
     code: &["
-«!mysql»DATABASE_URL='postgresql://USER@HOST/DATABASE?connection_limit=«cap»&pool_timeout=«timeout|0»&max_idle_connection_lifetime=«idle_time|0»&max_connection_lifetime=«lifetime|0»'
-«?mysql»DATABASE_URL='mysql://USER@HOST/DATABASE?connection_limit=«cap»&pool_timeout=«timeout|0»&max_idle_connection_lifetime=«idle_time|0»'"],
+«!mysql»DATABASE_URL='postgresql://USER@HOST/DATABASE?connection_limit=«cap»&pool_timeout=«timeout:s|0»&connect_timeout=«connect_timeout:s»&socket_timeout=«query_timeout:s»&max_idle_connection_lifetime=«idle_time|0»&max_connection_lifetime=«lifetime|0»'
+«?mysql»DATABASE_URL='mysql://USER@HOST/DATABASE?connection_limit=«cap»&pool_timeout=«timeout:s|0»&connect_timeout=«connect_timeout:s»&socket_timeout=«query_timeout:s»&max_idle_connection_lifetime=«idle_time|0»'"],
     note: &["
 Only for Prisma 6 and earlier without an adapter; Prisma 7 ignores these parameters.
-That pool checks the idle time only on a borrow, so it does not shrink as forecast."],
+Its timeouts are whole seconds, rounded up.
+That pool checks the idle time only on an acquire, so it does not shrink as forecast."],
     ..Template::POOL
 };

@@ -31,7 +31,7 @@ pub static PSYCOPG: Library = Library {
         max_idle_time: Some("max_idle"),
         max_lifetime: Some("max_lifetime"),
         acquire_timeout: Some("timeout"),
-        query_timeout: Some("tcp_user_timeout"),
+        query_timeout: Some("TimedConnection"),
         keepalive: None,
     },
     defaults: Settings {
@@ -52,12 +52,14 @@ pub static PSYCOPG: Library = Library {
     metrics: Metrics {
         wait_seconds: Some("db_pool_wait_seconds_total"),
         timeouts: Some("db_pool_timeouts_total"),
+        acquires: Some("db_pool_acquires_total"),
         ..Metrics::EXPORTED
     },
     templates: TEMPLATES,
 };
 
-fn with_check(mechanics: Mechanics, _: &Settings) -> Mechanics {
+/// Tests every connection before it is lent.
+pub(super) fn with_check(mechanics: Mechanics, _: &Settings) -> Mechanics {
     let validation = Validation { after_idle: 0.0, limit: ValidationLimit::QueryTimeout };
     Mechanics { validation: Some(validation), ..mechanics }
 }
@@ -74,7 +76,10 @@ static TEMPLATES: &[Template] = &[
         title: "Django settings.py",
         language: "python",
         code: &[
+            "import time\n\nimport psycopg",
+            TIMED_CONNECTION,
             r#"
+
 DATABASES["default"]["CONN_MAX_AGE"] = 0  # The pool refuses any other value.
 DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
 DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {
@@ -83,15 +88,16 @@ DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {
     "max_idle": «idle_time|31536000»,
     "max_lifetime": «lifetime|31536000»,
     "timeout": «timeout|31536000»,
-}
-DATABASES["default"]["OPTIONS"]["keepalives_idle"] = «tcp_keepalive»"#,
-            NO_CURSORS,
+    "connection_class": TimedConnection,
+}"#,
+            DJANGO_OPTIONS,
         ],
         note: &[
             "
 Put it below DATABASES; it needs Django 5.1 and psycopg[pool].
 Django holds a connection from a request's first query to its end, so give that as the hold time.",
             NOTE,
+            LONG_QUERIES,
         ],
         ..Template::POOL
     },
@@ -99,10 +105,16 @@ Django holds a connection from a request's first query to its end, so give that 
         id: "psycopg",
         title: "Python",
         language: "python",
-        code: &[r#"
+        code: &[
+            r#"
 import os
+import time
 
-from psycopg_pool import ConnectionPool
+import psycopg
+from psycopg_pool import ConnectionPool"#,
+            TIMED_CONNECTION,
+            CONNECT_OPTIONS,
+            r#"
 
 # One pool for the whole process, opened after any fork.
 pool = ConnectionPool(
@@ -113,10 +125,12 @@ pool = ConnectionPool(
     max_lifetime=«lifetime|31536000»,
     timeout=«timeout|31536000»,
     check=ConnectionPool.check_connection,
-    kwargs={"keepalives_idle": «tcp_keepalive»},
+    connection_class=TimedConnection,
+    kwargs=CONNECT_OPTIONS,
     open=True,
-)"#],
-        note: &[NOTE],
+)"#,
+        ],
+        note: &[NOTE, LONG_QUERIES],
         ..Template::POOL
     },
     Template {
@@ -128,7 +142,7 @@ pool = ConnectionPool(
 # With no pool and no age, Django closes the connection as each request ends.
 DATABASES["default"]["CONN_MAX_AGE"] = 0
 DATABASES["default"].setdefault("OPTIONS", {})["pool"] = False"#,
-            NO_CURSORS,
+            DJANGO_OPTIONS,
         ],
         ..Template::RELEASE
     },
@@ -136,16 +150,22 @@ DATABASES["default"].setdefault("OPTIONS", {})["pool"] = False"#,
         id: "psycopg",
         title: "Python",
         language: "python",
-        code: &[r#"
+        code: &[
+            r#"
 import os
+import time
 
-import psycopg
+import psycopg"#,
+            TIMED_CONNECTION,
+            CONNECT_OPTIONS,
+            r#"
 
 
 def handler(event, context):
     # No pool: the connection closes with this block.
-    with psycopg.connect(os.environ["DATABASE_URL"]) as connection:
-        return connection.execute("SELECT 1").fetchone()"#],
+    with TimedConnection.connect(os.environ["DATABASE_URL"], **CONNECT_OPTIONS) as connection:
+        return connection.execute("SELECT 1").fetchone()"#,
+        ],
         ..Template::RELEASE
     },
     shutdown::GUNICORN,
@@ -165,7 +185,8 @@ class PoolCollector:
         yield Gauge("db_pool_in_use", "Connections in use", stat("pool_size") - stat("pool_available"))
         yield Counter("db_pool_opened", "Connections opened", stat("connections_num", 0))
         yield Counter("db_pool_wait_seconds", "Time queued", stat("requests_wait_ms", 0) / 1000)
-        yield Counter("db_pool_timeouts", "Borrows that failed", stat("requests_errors", 0))
+        yield Counter("db_pool_acquires", "Acquires", stat("requests_num", 0))
+        yield Counter("db_pool_timeouts", "Acquires that failed", stat("requests_errors", 0))
 
 
 REGISTRY.register(PoolCollector())"#],
@@ -174,12 +195,54 @@ REGISTRY.register(PoolCollector())"#],
     },
 ];
 
-/// A cursor outlives its transaction, and the next one may get another server connection.
-const NO_CURSORS: &str = r#"
+/// libpq has no limit on a reply, and TCP's own limits miss a server that still acknowledges.
+pub(super) const TIMED_CONNECTION: &str = r#"
+«!mysql»
+«!mysql»
+«!mysql»class TimedConnection(psycopg.Connection):
+«!mysql»    """Closes itself when a query gets no answer in time. Needs psycopg 3.2."""
+«!mysql»
+«!mysql»    query_timeout = «query_timeout»
+«!mysql»
+«!mysql»    def wait(self, operation, *args, **kwargs):
+«!mysql»        return super().wait(self._timed(operation), *args, **kwargs)
+«!mysql»
+«!mysql»    def _timed(self, operation):
+«!mysql»        deadline = time.monotonic() + self.query_timeout
+«!mysql»        try:
+«!mysql»            waiting_for = next(operation)
+«!mysql»            while time.monotonic() < deadline:
+«!mysql»                waiting_for = operation.send((yield waiting_for))
+«!mysql»        except StopIteration as finished:
+«!mysql»            return finished.value
+«!mysql»        self.pgconn.finish()
+«!mysql»        raise psycopg.OperationalError("query timeout")
+«!mysql»
+"#;
+
+/// For libpq, or for either of SQLAlchemy's usual MySQL drivers.
+pub(super) const CONNECT_OPTIONS: &str = r#"
+
+CONNECT_OPTIONS = {
+    "connect_timeout": «connect_timeout:s»,
+«!mysql»    "tcp_user_timeout": «query_timeout:ms»,  # milliseconds
+«!mysql»    "keepalives_idle": «tcp_keepalive|60»,
+«!mysql»«?pgbouncer_transaction»    "prepare_threshold": None,  # Preparing needs PgBouncer 1.22 and max_prepared_statements.
+«?mysql»    "read_timeout": «query_timeout:s»,
+«?mysql»    "write_timeout": «query_timeout:s»,
+}"#;
+
+/// Django prepares no statements. A cursor outlives its transaction, and behind PgBouncer the next
+/// one may get another server connection.
+const DJANGO_OPTIONS: &str = r#"
+DATABASES["default"]["OPTIONS"]["connect_timeout"] = «connect_timeout:s»
+DATABASES["default"]["OPTIONS"]["tcp_user_timeout"] = «query_timeout:ms»  # milliseconds
+DATABASES["default"]["OPTIONS"]["keepalives_idle"] = «tcp_keepalive|60»
 «?pgbouncer_transaction»DATABASES["default"]["DISABLE_SERVER_SIDE_CURSORS"] = True"#;
 
 const NOTE: &str = "
 Times are seconds, and 0 never means off.
 «?tcp_keepalive»The pool closes only one idle connection per max_idle, so TCP keepalives hold the rest open across a NAT, firewall or load balancer.
-«?tcp_keepalive»A proxy such as Envoy or HAProxy ignores them, and there the check on borrow replaces what was cut.
+«?tcp_keepalive»A proxy such as Envoy or HAProxy ignores them, and there the check on acquire replaces what was cut.
+«?rds_proxy»TCP keepalives do not hold off RDS Proxy's idle timeout; the check on acquire replaces what it closes.
 To confirm it under load, log pool.get_stats() a minute apart: requests_wait_ms should barely grow.";

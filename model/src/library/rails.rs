@@ -31,7 +31,7 @@ pub static RAILS: Library = Library {
         max_idle_time: Some("idle_timeout"),
         max_lifetime: Some("max_age"),
         acquire_timeout: Some("checkout_timeout"),
-        query_timeout: Some("tcp_user_timeout"),
+        query_timeout: Some("read_timeout, or QueryTimeout"),
         keepalive: Some("keepalive"),
     },
     defaults: Settings {
@@ -68,29 +68,80 @@ pub static RAILS: Library = Library {
     templates: TEMPLATES,
 };
 
+/// The driver's keys, at an indentation.
+macro_rules! driver_keys {
+    ($indent:literal) => {
+        concat!(
+            $indent,
+            "connect_timeout: «connect_timeout:s»\n",
+            "«!mysql»",
+            $indent,
+            "tcp_user_timeout: «query_timeout:ms» # milliseconds\n",
+            "«!mysql»",
+            $indent,
+            "keepalives_idle: «tcp_keepalive|60»\n",
+            "«?mysql»",
+            $indent,
+            "read_timeout: «query_timeout:s»\n",
+            "«?mysql»",
+            $indent,
+            "write_timeout: «query_timeout:s»\n",
+            "«?pgbouncer_transaction»",
+            $indent,
+            "prepared_statements: false",
+        )
+    };
+}
+
 static TEMPLATES: &[Template] = &[
     Template {
         id: "rails-yaml",
         title: "database.yml, Rails 8.1",
         language: "yaml",
         when: "",
-        code: &["
-production:
-  max_connections: «cap»
-  min_connections: «min_idle|0»
-  idle_timeout: «idle_time|0»
-  max_age: «lifetime|0»
-  checkout_timeout: «timeout|86400»
-  keepalive: «keepalive|0»
-«?pgbouncer_transaction»  prepared_statements: false"],
+        code: &[NESTED, "
+    max_connections: «cap»
+    min_connections: «min_idle|0»
+    idle_timeout: «idle_time|0»
+    max_age: «lifetime|0»
+    checkout_timeout: «timeout|86400»
+    keepalive: «keepalive|0»", driver_keys!("    "), OTHERS, r#"
+  cache:
+    max_connections: <%= ENV.fetch("RAILS_MAX_THREADS") { 5 } %>
+    min_connections: 0
+  queue:
+    max_connections: <%= ENV.fetch("RAILS_MAX_THREADS") { 5 } %>
+    min_connections: 0
+  cable:
+    max_connections: <%= ENV.fetch("RAILS_MAX_THREADS") { 5 } %>
+    min_connections: 0"#],
         note: &["
 Delete every pool: line, the one under default: too, or Rails refuses to start.
-Rails 8.0 and earlier silently ignore max_connections, so use the other form there.", NOTE],
+Rails 8.0 and earlier silently ignore max_connections, so use another form there.", OTHER_POOLS, NOTE],
         ..Template::POOL
     },
     Template {
         id: "rails-8-0-yaml",
-        title: "database.yml, up to Rails 8.0",
+        title: "database.yml, Rails 8.0",
+        language: "yaml",
+        when: "",
+        code: &[NESTED, "
+    pool: «cap»
+    idle_timeout: «idle_time|0»
+    checkout_timeout: «timeout|86400»
+    reaping_frequency: 20", driver_keys!("    "), OTHERS, r#"
+  cache:
+    pool: <%= ENV.fetch("RAILS_MAX_THREADS") { 5 } %>
+  queue:
+    pool: <%= ENV.fetch("RAILS_MAX_THREADS") { 5 } %>
+  cable:
+    pool: <%= ENV.fetch("RAILS_MAX_THREADS") { 5 } %>"#],
+        note: &[NO_LIFETIME, OTHER_POOLS, NOTE],
+        ..Template::POOL
+    },
+    Template {
+        id: "rails-7-yaml",
+        title: "database.yml, Rails 7",
         language: "yaml",
         when: "",
         code: &["
@@ -98,11 +149,40 @@ production:
   pool: «cap»
   idle_timeout: «idle_time|0»
   checkout_timeout: «timeout|86400»
-  reaping_frequency: 20
-«?pgbouncer_transaction»  prepared_statements: false"],
-        note: &["
-These versions have no minimum, lifetime or keepalive, so a busy connection stays on a former primary until you restart.", NOTE],
+  reaping_frequency: 20", driver_keys!("  ")],
+        note: &["This is for a production block with one database, up to Rails 8.0.", NO_LIFETIME, NOTE],
         ..Template::POOL
+    },
+    Template {
+        id: "rails-query-timeout",
+        title: "Query timeout in Rails",
+        language: "ruby",
+        when: "«!mysql»",
+        code: &[r#"
+# config/initializers/query_timeout.rb
+require "pg"
+require "timeout"
+
+# Cuts a connection whose query gets no answer in time, so that Rails reconnects.
+module QueryTimeout
+  SECONDS = Float(ENV.fetch("QUERY_TIMEOUT", «query_timeout»))
+  Expired = Class.new(StandardError)
+
+  %i[async_exec exec exec_params exec_prepared prepare query].each do |name|
+    define_method(name) do |*arguments, &block|
+      Timeout.timeout(SECONDS, Expired) { super(*arguments, &block) }
+    rescue Expired
+      socket_io.shutdown
+      get_last_result # Raises the driver's own error for a lost connection.
+    end
+  end
+end
+
+PG::Connection.prepend(QueryTimeout)"#],
+        note: &["
+Use it together with database.yml, whose TCP timeouts notice a host that is gone but not a server that hangs.
+Run migrations and reports with QUERY_TIMEOUT=0."],
+        ..Template::DATABASE
     },
     Template {
         id: "rails-release",
@@ -137,6 +217,22 @@ worker_shutdown_timeout «platform.grace»"],
     },
 ];
 
+const NESTED: &str = "
+production:
+  # If production names no databases, put these keys directly under it, and leave out the rest.
+  primary:";
+
+const OTHERS: &str = "
+  # These would inherit primary's pool, so they keep Rails' own. Leave out any that you lack.";
+
+const OTHER_POOLS: &str = "
+The cache, queue and cable databases have a pool each, which this plan does not count: if they share the server, add them as services.";
+
+const NO_LIFETIME: &str = "
+These versions have no minimum, lifetime or keepalive, so a busy connection stays on a former primary until you restart.";
+
 const NOTE: &str = "
-Merge it into your production block; parameters in DATABASE_URL override it.
+Merge the keys into your production block, and keep its own; parameters in DATABASE_URL override them.
+«!mysql»Add the initializer under Query timeout in Rails too: only that frees a connection whose server hangs.
+«?mysql»Migrations and reports that run over «query_timeout:words» need a longer read_timeout.
 To confirm it under load, log ActiveRecord::Base.connection_pool.stat: waiting should stay at 0.";

@@ -22,7 +22,7 @@ pub static SQLALCHEMY: Library = Library {
         validation: None,
         notices_resets: true,
     },
-    advised_mechanics: |mechanics, _| mechanics,
+    advised_mechanics: psycopg::with_check,
     names: SettingNames {
         max_open: "pool_size + max_overflow",
         max_idle: Some("pool_size"),
@@ -30,7 +30,7 @@ pub static SQLALCHEMY: Library = Library {
         max_idle_time: None,
         max_lifetime: Some("pool_recycle"),
         acquire_timeout: Some("pool_timeout"),
-        query_timeout: Some("tcp_user_timeout"),
+        query_timeout: Some("read_timeout, or TimedConnection"),
         keepalive: None,
     },
     defaults: Settings { max_idle: Some(5), acquire_timeout_s: Some(30.0), ..Settings::OFF },
@@ -64,27 +64,39 @@ static TEMPLATES: &[Template] = &[
         title: "Python",
         language: "python",
         when: "",
-        code: &[r#"
+        code: &[
+            "
 import os
+«!mysql»import time
 
-«!release»from sqlalchemy import create_engine
-«?release»from sqlalchemy import NullPool, create_engine
+«!mysql»import psycopg
+«!mysql»«!release»from sqlalchemy import create_engine, event
+«!mysql»«?release»from sqlalchemy import NullPool, create_engine, event
+«?mysql»«!release»from sqlalchemy import create_engine
+«?mysql»«?release»from sqlalchemy import NullPool, create_engine",
+            psycopg::TIMED_CONNECTION,
+            psycopg::CONNECT_OPTIONS,
+            r#"
 
 # One engine for the whole process, never one per request.
 engine = create_engine(
     os.environ["DATABASE_URL"],
+    connect_args=CONNECT_OPTIONS,
 «?release»    poolclass=NullPool,  # pool_size=0 would mean no limit.
 «!release»    pool_size=«max_idle»,
 «!release»    max_overflow=«overflow»,
 «!release»    pool_recycle=«lifetime|-1»,
 «!release»    pool_timeout=«timeout|None»,
 «!release»    pool_pre_ping=True,
-)"#],
+)
+«!mysql»event.listen(engine, "do_connect", lambda _, __, args, kwargs: TimedConnection.connect(*args, **kwargs))"#,
+        ],
         note: &[
             "
-create_async_engine takes the same arguments.
+create_async_engine takes the same pool arguments, but its drivers name their timeouts differently.
 «?release»Close the session before you respond, because a frozen environment closes nothing.",
             NOTE,
+            LONG_QUERIES,
         ],
         ..Template::POOL
     },
@@ -92,15 +104,31 @@ create_async_engine takes the same arguments.
         id: "flask-sqlalchemy",
         title: "Flask-SQLAlchemy",
         language: "python",
-        code: &[r#"
+        code: &[
+            "
+«!mysql»import time
+«!mysql»
+«!mysql»import psycopg
+«!mysql»from sqlalchemy import Engine, event",
+            psycopg::TIMED_CONNECTION,
+            psycopg::CONNECT_OPTIONS,
+            r#"
 SQLALCHEMY_ENGINE_OPTIONS = {
+    "connect_args": CONNECT_OPTIONS,
     "pool_size": «max_idle»,
     "max_overflow": «overflow»,
     "pool_recycle": «lifetime|-1»,
     "pool_timeout": «timeout|None»,
     "pool_pre_ping": True,
-}"#],
-        note: &[NOTE],
+}
+«!mysql»
+«!mysql»
+«!mysql»@event.listens_for(Engine, "do_connect")
+«!mysql»def connect_timed(dialect, record, args, kwargs):
+«!mysql»    if dialect.driver == "psycopg":
+«!mysql»        return TimedConnection.connect(*args, **kwargs)"#,
+        ],
+        note: &[NOTE, LONG_QUERIES],
         ..Template::POOL
     },
     shutdown::GUNICORN,
@@ -126,5 +154,6 @@ event.listen(engine, "connect", lambda *_: opened.inc())"#],
 ];
 
 const NOTE: &str = "
-«!release»pool_pre_ping costs a round trip per borrow, and replaces a dead connection before your query meets it.
+«!mysql»The URL must start with postgresql+psycopg://. With psycopg2, keep only the connect and TCP timeouts, which notice a host that is gone but not a server that hangs.
+«!release»pool_pre_ping costs a round trip per acquire, and replaces a dead connection before your query meets it.
 «!release»To confirm it under load, log engine.pool.checkedout(), which should seldom reach «cap».";

@@ -69,9 +69,12 @@ static TEMPLATES: &[Template] = &[
         title: "Rust",
         language: "rust",
         code: &["
-«!mysql»use sqlx::postgres::{PgPool, PgPoolOptions};
-«?mysql»use sqlx::mysql::{MySqlPool, MySqlPoolOptions};
+use sqlx::pool::PoolConnection;
+«!mysql»use sqlx::postgres::{PgConnection, PgPool, PgPoolOptions, Postgres};
+«?mysql»use sqlx::mysql::{MySql, MySqlConnection, MySqlPool, MySqlPoolOptions};
 use std::time::Duration;
+
+const QUERY_TIMEOUT: Duration = Duration::from_millis(«query_timeout:ms»);
 
 /// Call this once and clone the pool: clones share its connections.
 «!mysql»pub async fn open_pool(url: &str) -> sqlx::Result<PgPool> {
@@ -84,13 +87,38 @@ use std::time::Duration;
 «!idle_time»        .idle_timeout(None)
         .max_lifetime(Duration::from_secs(«lifetime»))
 «!lifetime»        .max_lifetime(None)
-        .acquire_timeout(Duration::from_secs(«timeout|86400»))
+        .acquire_timeout(Duration::from_millis(«timeout:ms|86400000»)) // Limits each connect too.
         .connect(url)
         .await
+}
+
+/// Make every query or transaction through this: sqlx has no query timeout.
+pub async fn with_connection<T>(
+«!mysql»    pool: &PgPool,
+«!mysql»    work: impl AsyncFnOnce(&mut PgConnection) -> sqlx::Result<T>,
+«?mysql»    pool: &MySqlPool,
+«?mysql»    work: impl AsyncFnOnce(&mut MySqlConnection) -> sqlx::Result<T>,
+) -> sqlx::Result<T> {
+    let mut unfinished = Unfinished(None);
+    let connection = unfinished.0.insert(pool.acquire().await?);
+    let timed = tokio::time::timeout(QUERY_TIMEOUT, work(connection)).await;
+    let result = timed.map_err(std::io::Error::from)?;
+    drop(unfinished.0.take());
+    result
+}
+
+/// Closes a connection whose work was cut off. The pool would wait for its answer, perhaps for ever.
+«!mysql»struct Unfinished(Option<PoolConnection<Postgres>>);
+«?mysql»struct Unfinished(Option<PoolConnection<MySql>>);
+
+impl Drop for Unfinished {
+    fn drop(&mut self) {
+        drop(self.0.take().map(PoolConnection::detach));
+    }
 }"],
         note: &["
 sqlx reads no pool setting from the URL, and reports a full database as a pool timeout.
-To confirm it under load, log size() and num_idle(): a size of «cap» with none idle means that callers wait."],
+To confirm it under load, log size() and num_idle(): a size of «cap» with none idle means that callers wait.", LONG_QUERIES],
         ..Template::POOL
     },
     Template {
@@ -100,11 +128,15 @@ To confirm it under load, log size() and num_idle(): a size of «cap» with none
         code: &[r#"
 «!mysql»use sqlx::{Connection, PgConnection as Conn};
 «?mysql»use sqlx::{Connection, MySqlConnection as Conn};
+use std::{io, time::Duration};
+use tokio::time::timeout;
 
 /// Gives a request its own connection. A pool would close it in the background, too late.
 pub async fn handle(url: &str) -> sqlx::Result<()> {
-    let mut connection = Conn::connect(url).await?;
-    let result = sqlx::query("SELECT 1").execute(&mut connection).await;
+    let connecting = timeout(Duration::from_millis(«connect_timeout:ms»), Conn::connect(url));
+    let mut connection = connecting.await.map_err(io::Error::from)??;
+    let query = sqlx::query("SELECT 1").execute(&mut connection);
+    let result = timeout(Duration::from_millis(«query_timeout:ms»), query).await.map_err(io::Error::from)?;
     connection.close().await?;
     result.map(drop)
 }"#],

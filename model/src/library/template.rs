@@ -43,6 +43,7 @@ impl Template {
     /// What stands in for them where each request must release its connection.
     pub const RELEASE: Self = Self { when: "«?release»", note: &[WHY_RELEASE], ..Self::POOL };
     pub const SHUTDOWN: Self = Self { topic: Topic::Shutdown, when: "«?drain»", ..Self::POOL };
+    pub const DATABASE: Self = Self { topic: Topic::Database, when: "", ..Self::POOL };
     pub const PLATFORM: Self = Self { topic: Topic::Platform, ..Self::POOL };
     /// Prometheus cannot scrape a frozen environment.
     pub const MONITORING: Self =
@@ -51,3 +52,6 @@ impl Template {
 
 pub(super) const WHY_RELEASE: &str = "
 A frozen Lambda environment runs no timers, so the connection has to close before the response is sent.";
+
+pub(super) const LONG_QUERIES: &str = "
+Migrations and reports that run over «query_timeout:words» need a connection with a query timeout of its own.";

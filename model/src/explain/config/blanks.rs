@@ -3,7 +3,7 @@
 //! | Blank | Becomes |
 //! |---|---|
 //! | `«name»` | the value; without one, the whole line is left out |
-//! | `«name:ms»` | a span in that unit: `ms`, `go`, `short` or `words` |
+//! | `«name:ms»` | a span in that unit: `ms`, `s` (whole, rounded up), `go`, `short` or `words` |
 //! | `«name\|0»` | the value, or else the text after the bar |
 //! | `«?name»`, `«!name»` | nothing, on a line that is kept only with, or only without, the value |
 
@@ -53,6 +53,8 @@ fn spell(number: f64, unit: &str) -> String {
     match unit {
         "" => number.to_string(),
         "ms" => (number * 1000.0).round().to_string(),
+        // Rounded down, a short timeout would become the 0 that means none.
+        "s" => number.ceil().to_string(),
         "go" => go_duration(number),
         "short" => words::duration_input(number),
         "words" => words::duration(number),
@@ -91,6 +93,7 @@ mod tests {
     fn spans_are_spelled_in_the_unit_asked_for() {
         let filled = line("«span:ms» «span:go» «span:short» «span:words»", &lookup);
         assert_eq!(filled.unwrap(), "90000 90 * time.Second 90s 90 s");
+        assert_eq!(spell(0.25, "s"), "1");
         assert_eq!(go_duration(1.125), "1125 * time.Millisecond");
     }
 

@@ -3,6 +3,7 @@
 //! A library's own templates are in its file; the rest are here.
 
 mod blanks;
+mod database;
 mod monitoring;
 mod platform;
 mod proxy;
@@ -43,7 +44,13 @@ pub struct Prescription<'a> {
 pub fn snippets(prescription: &Prescription) -> Vec<Snippet> {
     let lookup = |name: &str| prescription.value(name);
     let library = prescription.service.pool.library;
-    let all = [library.templates, platform::TEMPLATES, proxy::TEMPLATES, monitoring::TEMPLATES];
+    let all = [
+        library.templates,
+        platform::TEMPLATES,
+        proxy::TEMPLATES,
+        database::TEMPLATES,
+        monitoring::TEMPLATES,
+    ];
     let mut offered: Vec<_> = all.into_iter().flatten().collect();
     offered.retain(|template| blanks::line(template.when, &lookup).is_some());
     offered.sort_by_key(|template| template.topic as u8);
@@ -75,6 +82,7 @@ fn filled(template: &Template, prescription: &Prescription, lookup: Lookup) -> S
 fn comment_mark(language: &str) -> &'static str {
     match language {
         "go" | "java" | "rust" | "javascript" | "typescript" | "csharp" | "jsonc" => "//",
+        "sql" => "--",
         _ => "#",
     }
 }

@@ -22,7 +22,7 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: Most of the pool's connections are in use. Its cap is «cap».
+          summary: Most of the pool's connections are in use. Its size is «cap».
       - alert: PoolStuck
         expr: min_over_time(«metric.in_use»{job="«name»"«metric.in_use_labels»}[5m]) >= «cap»
         for: 5m
@@ -37,10 +37,22 @@ groups:
 «?alert.queue»        annotations:
 «?alert.queue»          summary: More callers wait for a connection than the plan allows.
 «?metric.timeouts»      - alert: PoolTimeouts
-        expr: increase(«metric.timeouts»{job="«name»"}[5m]) > «alert.timeouts»
-«?metric.timeouts»        labels: {severity: critical}
+«?metric.timeouts»        # increase() misses a counter that first appears above zero.
+«?metric.timeouts»        expr: >-
+          ((«metric.timeouts»{job="«name»"} unless «metric.timeouts»{job="«name»"} offset 5m)
+          or increase(«metric.timeouts»{job="«name»"}[5m])) > «alert.timeouts»
+«?metric.timeouts»        labels: {severity: warning}
 «?metric.timeouts»        annotations:
 «?metric.timeouts»          summary: Callers gave up waiting for a connection.
+«?metric.acquires»      - alert: PoolFailing
+«?metric.acquires»        expr: >-
+«?metric.acquires»          sum((«metric.timeouts»{job="«name»"} unless «metric.timeouts»{job="«name»"} offset 3m)
+«?metric.acquires»          or increase(«metric.timeouts»{job="«name»"}[3m]))
+          > «alert.timeout_share» * (sum(increase(«metric.acquires»{job="«name»"}[3m])) or vector(0))
+«?metric.acquires»        for: 5m
+«?metric.acquires»        labels: {severity: critical}
+«?metric.acquires»        annotations:
+«?metric.acquires»          summary: For 5 minutes, acquires have been timing out.
 «?metric.turnover»      - alert: PoolChurning
 «?metric.turnover»        expr: >-
           increase(«metric.turnover»{job="«name»"}[15m])
@@ -56,7 +68,7 @@ groups:
 «?metric.cap»        for: 30m
 «?metric.cap»        labels: {severity: warning}
 «?metric.cap»        annotations:
-«?metric.cap»          summary: The pool does not run with the cap that was planned.
+«?metric.cap»          summary: The pool does not run with the size that was planned.
       - alert: PoolsOverBudget
         expr: sum(«metric.open»{job="«name»"}) > «alert.fleet»
         for: 1m
@@ -117,6 +129,7 @@ impl Prescription<'_> {
             "in_use" => Some(rounded(self.in_use_threshold())),
             "queue" => self.queue_threshold().map(rounded),
             "timeouts" => Some(self.timeouts_threshold().floor()),
+            "timeout_share" => Some(rounded(self.paging_timeout_share())),
             "turnover" => Some(self.turnover_threshold().ceil()),
             "fleet" => self.fleet_threshold(),
             "usable" => self.proxy.is_none().then_some(self.database.usable_slots().into()),
@@ -168,13 +181,17 @@ impl Prescription<'_> {
         Some(pools * self.cap())
     }
 
+    fn expected_timeout_share(&self) -> f64 {
+        self.forecast.filter(|forecast| !forecast.saturated).map_or(0.0, |it| it.timeout_share)
+    }
+
     fn timeouts_threshold(&self) -> f64 {
-        self.forecast.filter(|forecast| !forecast.saturated).map_or(0.0, |forecast| {
-            MARGIN
-                * forecast.timeout_share
-                * self.per_pool(forecast.throughput_per_s)
-                * SHORT_WINDOW
-        })
+        let acquires = self.forecast.map_or(0.0, |it| self.per_pool(it.throughput_per_s));
+        MARGIN * self.expected_timeout_share() * acquires * SHORT_WINDOW
+    }
+
+    fn paging_timeout_share(&self) -> f64 {
+        (MARGIN * self.expected_timeout_share()).clamp(0.01, 0.5)
     }
 
     /// At least a cold start plus all that the timers could retire, whatever the traffic.

@@ -21,6 +21,8 @@ listen_addr = 127.0.0.1
 listen_port = 6432
 auth_type = scram-sha-256
 auth_file = /etc/pgbouncer/userlist.txt
+# May run SHOW POOLS. It needs a line in the auth file.
+stats_users = stats
 ignore_startup_parameters = extra_float_digits
 
 pool_mode = «proxy_mode»
@@ -37,7 +39,8 @@ server_lifetime = «proxy.lifetime|31536000»
 Put in your own addresses and users, and allow the process «proxy.files» open files.
 «?pgbouncer_transaction»Transaction mode breaks SET, LISTEN and session advisory locks, so run migrations directly against the database.
 «?pgbouncer_transaction»Drivers that prepare statements, as pgx, sqlx and JDBC do by default, fail without max_prepared_statements: uncomment it on 1.21 to 1.23, and upgrade anything older.
-To confirm it under load, run SHOW POOLS: cl_waiting should stay near 0."],
+PgBouncer caches the database's address for dns_max_ttl, 15 s by default, which a failover adds to its outage.
+To confirm it under load, connect as stats to the database pgbouncer and run SHOW POOLS: cl_waiting should stay near 0."],
     },
     Template {
         id: "rds-proxy-terraform",

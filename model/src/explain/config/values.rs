@@ -7,6 +7,9 @@ use crate::library::{Engine, HttpServer};
 use crate::pool::{Mechanics, Validation, ValidationLimit};
 use crate::system::{ProxyKind, ProxyMode, ServerPlatform, SpringBoot};
 
+/// Long enough for a login that queues behind a whole fleet's.
+const USUAL_CONNECT_TIMEOUT: Seconds = 10.0;
+
 impl<'a> Prescription<'a> {
     pub(super) fn value(&self, name: &str) -> Option<Value<'a>> {
         let (service, servers) = (self.service, self.service.runtime.servers());
@@ -30,6 +33,9 @@ impl<'a> Prescription<'a> {
             "rds_proxy" => flag(proxy?.kind == ProxyKind::Rds),
             "pgbouncer_transaction" => {
                 flag(proxy?.kind == ProxyKind::PgBouncer && proxy?.mode == ProxyMode::Transaction)
+            }
+            "multiplexed" => {
+                flag(proxy?.kind == ProxyKind::Rds || proxy?.mode == ProxyMode::Transaction)
             }
             "proxy_mode" => Some(Value::Text(proxy?.mode.id())),
             "undertow" => flag(servers?.http_server == HttpServer::Undertow),
@@ -57,7 +63,9 @@ impl<'a> Prescription<'a> {
             "lifetime_less_jitter" => Some(settings.max_lifetime_s? - self.lifetime_jitter()?),
             "timeout" => settings.acquire_timeout_s,
             "query_timeout" => settings.query_timeout_s,
-            "connect_timeout" => Some((2.0 * self.slowest_connect).ceil().max(5.0)),
+            "connect_timeout" => Some(self.connect_timeout()),
+            "statement_timeout" => self.statement_timeout(),
+            "lock_timeout" => self.lock_timeout(),
             "validation_timeout" => match self.mechanics().validation? {
                 Validation { limit: ValidationLimit::Own(limit), .. } => Some(limit),
                 _ => None,
@@ -65,9 +73,6 @@ impl<'a> Prescription<'a> {
             "keepalive" => settings.keepalive_s,
             "tcp_keepalive" => self.tcp_keepalive(),
             "borrows_per_second" => Some((self.cap() / self.service.requests.holds.mean()).ceil()),
-            "deadline" => {
-                Some(settings.acquire_timeout_s.unwrap_or(0.0) + settings.query_timeout_s?)
-            }
             "workers" => Some(self.service.runtime.servers()?.workers?.count.into()),
             "drain" => self.shutdown.map(|shutdown| shutdown.drain_s.into()),
             _ => unreachable!("bug: {name} is not a value"),
@@ -80,6 +85,13 @@ impl<'a> Prescription<'a> {
 
     fn max_idle(&self) -> f64 {
         self.settings.max_idle.map_or(self.cap(), f64::from)
+    }
+
+    /// It outlasts the slowest connect, and otherwise nobody who waits for it.
+    fn connect_timeout(&self) -> Seconds {
+        let waiters = [self.settings.acquire_timeout_s, self.service.callers.timeout];
+        let roomy = USUAL_CONNECT_TIMEOUT.max((2.0 * self.slowest_connect).ceil());
+        waiters.into_iter().flatten().fold(roomy, f64::min).max(self.slowest_connect)
     }
 
     fn lifetime_jitter(&self) -> Option<Seconds> {

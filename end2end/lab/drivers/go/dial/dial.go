@@ -36,5 +36,10 @@ func Pool(opened func()) *sql.DB {
 	if err != nil {
 		log.Fatal(err)
 	}
+	return Padded(connector, opened)
+}
+
+// Padded is such a pool for any driver.
+func Padded(connector driver.Connector, opened func()) *sql.DB {
 	return sql.OpenDB(padded{connector, env.Duration("CONNECT_TIME"), opened})
 }

@@ -3,6 +3,7 @@ package main
 
 import (
 	"database/sql"
+	"database/sql/driver"
 	"fmt"
 	"net/http"
 	"time"
@@ -28,7 +29,7 @@ func serve(r *http.Request, query func() error) error {
 	return nil
 }
 
-// openPadded stands in for sql.Open where the time to connect matters.
-func openPadded() (*sql.DB, error) {
-	return dial.Pool(func() {}), nil
+// openPadded stands in for sql.OpenDB where the time to connect matters.
+func openPadded(connector driver.Connector) *sql.DB {
+	return dial.Padded(connector, func() {})
 }

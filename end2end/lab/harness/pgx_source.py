@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from lab.harness import CACHE
+from lab.harness import CACHE, tools
 from lab.harness.processes import run
 
 PACKAGES = [
@@ -18,13 +18,13 @@ PACKAGES = [
 
 
 @cache
-def pgx_gopath() -> Path:
+def go_env_with_pgx() -> dict[str, str]:
     root = CACHE / "lab" / "pgx"
     if not root.exists():
         root.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=root.parent) as directory:
             _unpack(Path(directory)).rename(root)
-    return root / "usr" / "share" / "gocode"
+    return {**tools.GO_ENV, "GOPATH": f"{root}/usr/share/gocode:{tools.GO_ENV['GOPATH']}"}
 
 
 def _unpack(directory: Path) -> Path:

@@ -1,0 +1,1 @@
+"""Faults of a real database, under a service that runs the generated config."""
