@@ -290,8 +290,8 @@ fn every_form_of_every_pool_follows_the_query_timeout() {
             let query = format!("library={}{more}", library.id);
             let forms = config(&query, with(30.0), None).into_iter();
             for (one, other) in forms.zip(config(&query, with(45.0), None)) {
-                // pgx has no such parameter, as that form's note says.
-                let has_one = one.topic == Topic::Pool && one.id != "pgx-url";
+                // These have no such setting, and their notes name the form that does.
+                let has_one = one.topic == Topic::Pool && !["pgx-url", "pdo"].contains(&&*one.id);
                 assert!(!has_one || one.code != other.code, "{query}: {}", one.code);
             }
         }

@@ -19,6 +19,8 @@ def check(case: Case) -> None:
         elif language == "yaml":
             ruby = tools.program("ruby", "ruby")
             case.run([ruby, "-ryaml", "-e", "YAML.load_file(ARGV[0])", case.write("a.yml", code)])
+        elif language == "sql":
+            case.server.try_out(code)
         elif language == "jsonc":
             json.loads(code.partition("\n")[2])
     if case.has("prometheus-rules"):

@@ -11,10 +11,12 @@ from lab.harness.processes import HOST
 
 @dataclass(frozen=True)
 class Server:
-    """`connections` counts those of all clients but the one that asks."""
+    """`connections` counts those of all clients but the one that asks. `try_out` runs SQL, and
+    leaves nothing changed."""
 
     environment: dict[str, str]
     connections: Callable[[], int]
+    try_out: Callable[[str], object]
 
 
 def postgres_environment(port: int) -> dict[str, str]:
@@ -42,7 +44,14 @@ def mariadb_environment(port: int) -> dict[str, str]:
 @contextmanager
 def start_postgres() -> Iterator[Server]:
     with postgres.start() as database, database.connect() as observer:
-        yield Server(postgres_environment(database.port), lambda: postgres.clients(observer))
+        observer.execute("CREATE ROLE app")
+
+        def try_out(sql: str) -> None:
+            with observer.transaction(force_rollback=True):
+                observer.execute(sql)
+
+        environment = postgres_environment(database.port)
+        yield Server(environment, lambda: postgres.clients(observer), try_out)
 
 
 @contextmanager
@@ -56,11 +65,13 @@ def start_mariadb() -> Iterator[Server]:
         options += [f"--bind-address={HOST}", f"--port={port}", f"--user={getpass.getuser()}"]
         options += ["--skip-grant-tables", "--table-open-cache=64", f"--log-error={directory}/log"]
 
+        def ask(sql: str) -> str:
+            login = ["--no-defaults", f"--host={HOST}", f"--port={port}", "-uobserver"]
+            return processes.run([client, *login, "--skip-column-names"], stdin=sql)
+
         def connections() -> int:
-            query = "SELECT COUNT(*) FROM information_schema.processlist WHERE user = 'app'"
-            ask = ["--no-defaults", f"--host={HOST}", f"--port={port}", "-uobserver", "-Ne", query]
-            return int(processes.run([client, *ask]))
+            return int(ask("SELECT COUNT(*) FROM information_schema.processlist WHERE user = 'app'"))
 
         with processes.background([server, *options]):
             processes.wait_until(lambda: processes.is_listening(port), "MariaDB to start")
-            yield Server(mariadb_environment(port), connections)
+            yield Server(mariadb_environment(port), connections, ask)

@@ -103,7 +103,9 @@ def todays_service(name: str, scenario: Scenario) -> services.Service:
     patterns = TODAYS[scenario.library].items()
     edits = {pattern: rf"\g<1>{value.format(**values)}" for pattern, value in patterns}
     build = services.Build(name, scenario.library, str(scenario), edits)
-    if build.plan["recommended"]["settings"]["query_timeout_s"] != scenario.seconds("query_timeout"):
+    if build.plan["recommended"]["settings"]["query_timeout_s"] != scenario.seconds(
+        "query_timeout"
+    ):
         raise LabError(f"the config for {name} does not keep its query timeout")
     return services.built(build)
 

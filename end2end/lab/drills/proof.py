@@ -14,6 +14,8 @@ WORKLOAD = Scenario.parse(
     "platform=static&rps=40&latency_p50=40ms&latency_p99=160ms&connect_time=10ms"
     "&max_connections=100"
 )
+# Without a pool, the threads are the connections.
+WORKERS = {"django": "processes=1&threads=8"}
 HORIZON_S = 120
 
 
@@ -29,7 +31,8 @@ def cases(libraries: Iterable[str], engines: Iterable[str], more: str) -> dict[s
     for library in libraries:
         for engine in filter(services.BY_LIBRARY[library][1].__contains__, engines):
             name = f"{library}-{engine}"
-            scenario = WORKLOAD.changed(library=library, engine=engine).with_query(more)
+            scenario = WORKLOAD.changed(library=library, engine=engine)
+            scenario = scenario.with_query(WORKERS.get(library, "")).with_query(more)
             service = services.built(services.Build(name, library, str(scenario)))
             for drill in ("blackhole", "stall"):
                 found[f"{name}-{drill}"] = Case(service, scenario, drill)

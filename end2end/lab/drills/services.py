@@ -104,6 +104,7 @@ BY_LIBRARY: dict[str, tuple[Callable[[Build], Command], tuple[str, ...]]] = {
     "sqlalchemy": (python, BOTH),
     "rails": (rails, BOTH),
     "psycopg": (python, ("postgres",)),
+    "django": (python, BOTH),
     "prisma": (node, BOTH),
     "mysql2": (node, ("mysql",)),
 }

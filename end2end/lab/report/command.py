@@ -4,7 +4,7 @@ import argparse
 import re
 
 from lab.harness import REPOSITORY
-from lab.report import chart, deployments, waits
+from lab.report import chart, deployments, drills, waits
 
 PAGE = REPOSITORY / "docs" / "validation.md"
 GENERATED = re.compile(r"(<!-- report: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -19,6 +19,7 @@ SECTIONS = {
     "database": deployments.database,
     "shutdown": deployments.shutdown,
     "rollout": deployments.rollout,
+    "drills": drills.comparisons,
     "lambda": deployments.frozen,
 }
 

@@ -24,7 +24,7 @@ pub static DJANGO: Library = Library {
         max_idle_time: None,
         max_lifetime: Some("CONN_MAX_AGE"),
         acquire_timeout: None,
-        query_timeout: Some("tcp_user_timeout or read_timeout"),
+        query_timeout: Some("read_timeout, or TimedConnection"),
         keepalive: None,
     },
     defaults: Settings::OFF,
@@ -48,22 +48,23 @@ static TEMPLATES: &[Template] = &[
         title: "Django settings.py",
         language: "python",
         when: "",
-        code: &[r#"
+        code: &[psycopg::TIMED_DJANGO_IMPORTS, psycopg::TIMED_CONNECTION, psycopg::TIMED_DJANGO, r#"
 «!release»DATABASES["default"]["CONN_MAX_AGE"] = «lifetime|None»  # Under WSGI only.
 «?release»DATABASES["default"]["CONN_MAX_AGE"] = 0
 DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
 «?pgbouncer_transaction»DATABASES["default"]["DISABLE_SERVER_SIDE_CURSORS"] = True
 DATABASES["default"].setdefault("OPTIONS", {}).update(
-    connect_timeout=«connect_timeout»,
-«?mysql»    read_timeout=«query_timeout»,
-«?mysql»    write_timeout=«query_timeout»,
+    connect_timeout=«connect_timeout:s»,
+«?mysql»    read_timeout=«query_timeout:s»,
+«?mysql»    write_timeout=«query_timeout:s»,
 «!mysql»    keepalives_idle=«tcp_keepalive|10»,
 «!mysql»    keepalives_interval=5,
 «!mysql»    tcp_user_timeout=«query_timeout:ms»,
 )"#],
         note: &["
 Put it below DATABASES.
-Each Celery worker and management command keeps a connection too, so give those as services of their own."],
+Each Celery worker and management command keeps a connection too, so give those as services of their own.
+«!mysql»With psycopg2, keep only the options, whose TCP timeouts notice a host that is gone but not a server that hangs.", LONG_QUERIES],
         ..Template::POOL
     },
     shutdown::GUNICORN,

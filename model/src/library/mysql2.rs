@@ -72,7 +72,7 @@ export const pool = mysql.createPool({
   idleTimeout: «idle_time:ms»,
   connectTimeout: «connect_timeout:ms»,
   keepAliveInitialDelay: «tcp_keepalive:ms»,
-  // To fail fast in a stall, cap the queue. This many is about a second of work:
+  // To fail fast in a stall, limit the queue. This many is about a second of work:
   // queueLimit: «borrows_per_second»,
 });
 // mysql2's own timeout fails a query but keeps its hung connection, so time the socket.

@@ -58,7 +58,7 @@ static TEMPLATES: &[Template] = &[
 $options = [
 «!release»    PDO::ATTR_PERSISTENT => true,
 «?release»    PDO::ATTR_PERSISTENT => false,
-    PDO::ATTR_TIMEOUT => «connect_timeout»,
+    PDO::ATTR_TIMEOUT => «connect_timeout:s»,
 «?proxy_mode»«!mysql»    PDO::PGSQL_ATTR_DISABLE_PREPARES => true,
 «?proxy_mode»«?mysql»    PDO::ATTR_EMULATE_PREPARES => true,
 ];"],
@@ -75,7 +75,7 @@ Pass them as the fourth argument of new PDO, or as the connection's options in L
         code: &["
 pm.max_children = «workers»
 ; Only a worker's exit frees a connection that hangs, or renews one that is old.
-request_terminate_timeout = «query_timeout»s
+request_terminate_timeout = «query_timeout:s»s
 pm.max_requests = 1000"],
         note: &["
 Merge it into www.conf.

@@ -23,7 +23,10 @@ pub static PSYCOPG: Library = Library {
         validation: None,
         notices_resets: false,
     },
-    advised_mechanics: with_check,
+    advised_mechanics: |mechanics, _| Mechanics {
+        validation: Some(Validation::ALWAYS),
+        ..mechanics
+    },
     names: SettingNames {
         max_open: "max_size",
         max_idle: None,
@@ -58,12 +61,6 @@ pub static PSYCOPG: Library = Library {
     templates: TEMPLATES,
 };
 
-/// Tests every connection before it is lent.
-pub(super) fn with_check(mechanics: Mechanics, _: &Settings) -> Mechanics {
-    let validation = Validation { after_idle: 0.0, limit: ValidationLimit::QueryTimeout };
-    Mechanics { validation: Some(validation), ..mechanics }
-}
-
 /// `max_size` cannot be 0 or unlimited.
 fn sized(settings: Settings) -> Settings {
     let max_open = settings.max_open.or(settings.min_idle).max(Some(1));
@@ -76,7 +73,7 @@ static TEMPLATES: &[Template] = &[
         title: "Django settings.py",
         language: "python",
         code: &[
-            "import time\n\nimport psycopg",
+            TIMED_DJANGO_IMPORTS,
             TIMED_CONNECTION,
             r#"
 
@@ -138,6 +135,9 @@ pool = ConnectionPool(
         title: "Django settings.py",
         language: "python",
         code: &[
+            TIMED_DJANGO_IMPORTS,
+            TIMED_CONNECTION,
+            TIMED_DJANGO,
             r#"
 # With no pool and no age, Django closes the connection as each request ends.
 DATABASES["default"]["CONN_MAX_AGE"] = 0
@@ -219,6 +219,15 @@ pub(super) const TIMED_CONNECTION: &str = r#"
 «!mysql»        raise psycopg.OperationalError("query timeout")
 «!mysql»
 "#;
+
+pub(super) const TIMED_DJANGO_IMPORTS: &str = "
+«!mysql»import time
+«!mysql»
+«!mysql»import psycopg";
+
+pub(super) const TIMED_DJANGO: &str = "
+«!mysql»
+«!mysql»psycopg.connect = TimedConnection.connect  # Only Django's pool takes a connection class.";
 
 /// For libpq, or for either of SQLAlchemy's usual MySQL drivers.
 pub(super) const CONNECT_OPTIONS: &str = r#"

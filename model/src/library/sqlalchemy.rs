@@ -22,7 +22,10 @@ pub static SQLALCHEMY: Library = Library {
         validation: None,
         notices_resets: true,
     },
-    advised_mechanics: psycopg::with_check,
+    advised_mechanics: |mechanics, _| Mechanics {
+        validation: Some(Validation::ALWAYS),
+        ..mechanics
+    },
     names: SettingNames {
         max_open: "pool_size + max_overflow",
         max_idle: Some("pool_size"),

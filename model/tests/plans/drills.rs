@@ -60,6 +60,11 @@ fn go_hikari_and_node_pools_go_through_faults_as_forecast() {
 }
 
 #[test]
+fn the_labs_pools_proxy_and_fleets_go_through_faults_as_forecast() {
+    check(include_str!("../../../end2end/lab/measurements/drills.json"), &[]);
+}
+
+#[test]
 fn a_scaled_drill_agrees_with_the_whole_fleet() {
     for query in [
         "library=hikari&replicas=40&rps=4000&latency_p50=20ms&threads=200&max_open=10&acquire_timeout=1s&query_timeout=5s",
