@@ -70,7 +70,9 @@ def start_mariadb() -> Iterator[Server]:
             return processes.run([client, *login, "--skip-column-names"], stdin=sql)
 
         def connections() -> int:
-            return int(ask("SELECT COUNT(*) FROM information_schema.processlist WHERE user = 'app'"))
+            return int(
+                ask("SELECT COUNT(*) FROM information_schema.processlist WHERE user = 'app'")
+            )
 
         with processes.background([server, *options]):
             processes.wait_until(lambda: processes.is_listening(port), "MariaDB to start")

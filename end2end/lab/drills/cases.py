@@ -113,11 +113,11 @@ def todays_service(name: str, scenario: Scenario) -> services.Service:
 def measure(options: batch.Options) -> bool:
     chosen = options.choose(CASES)
     scenarios = {name: BASE.with_query(query) for name, (_, query) in chosen.items()}
+    built = {name: todays_service(name, scenario) for name, scenario in scenarios.items()}
+    processes.prioritise(os.getpid())
     fleets = [name for name, scenario in scenarios.items() if "db_cores" in scenario.values]
     costs = databases.login_costs() if fleets else {}
     scenarios |= {name: scenarios[name].changed(**costs) for name in fleets}
-    built = {name: todays_service(name, scenario) for name, scenario in scenarios.items()}
-    processes.prioritise(os.getpid())
     outcomes: dict[str, dict[int, callers.Outcome]] = defaultdict(dict)
 
     def run(name_and_seed: str) -> bool:

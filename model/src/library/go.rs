@@ -83,7 +83,7 @@ static TEMPLATES: &[Template] = &[
         title: "Go and Gin on Lambda",
         language: "go",
         when: "«?lambda»",
-        code: &[shutdown::GO_IMPORTS, SQL_IMPORT, "\n\n\t\"github.com/gin-gonic/gin\"", DRIVER, pgx::TIMEOUTS, POOL, GIN_MAIN],
+        code: &[shutdown::GO_FIRST_IMPORTS, SQL_IMPORT, shutdown::GO_LAST_IMPORTS, "\n\n\t\"github.com/gin-gonic/gin\"", DRIVER, pgx::TIMEOUTS, POOL, GIN_MAIN],
         note: &[r#"
 For Lambda Web Adapter, with AWS_LWA_READINESS_CHECK_PATH=/healthz.
 «?release»SetMaxIdleConns(0) closes each connection as it is returned, before the environment freezes; for several queries on one connection, make them all in one withConn.
@@ -111,7 +111,7 @@ import (
 «?lambda»Never call db.Close() after a request: every later query would fail.", NOTE, LONG_QUERIES],
         ..Template::POOL
     },
-    Template { code: &[shutdown::GO_IMPORTS, SQL_IMPORT, "\n\n", DRIVER, pgx::TIMEOUTS, POOL, shutdown::GO_MAIN], ..shutdown::GO },
+    Template { code: &[shutdown::GO_FIRST_IMPORTS, SQL_IMPORT, shutdown::GO_LAST_IMPORTS, "\n\n", DRIVER, pgx::TIMEOUTS, POOL, shutdown::GO_MAIN], ..shutdown::GO },
 ];
 
 const SQL_IMPORT: &str = "\t\"database/sql\"";

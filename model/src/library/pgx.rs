@@ -113,7 +113,7 @@ func withConn(ctx context.Context, url string, work func(context.Context, *pgx.C
 }"#],
         ..Template::RELEASE
     },
-    Template { code: &[shutdown::GO_IMPORTS, IMPORT, TIMEOUTS, POOL, shutdown::GO_MAIN], ..shutdown::GO },
+    Template { code: &[shutdown::GO_FIRST_IMPORTS, shutdown::GO_LAST_IMPORTS, IMPORT, TIMEOUTS, POOL, shutdown::GO_MAIN], ..shutdown::GO },
     Template {
         id: "exporter",
         title: "Exporter code",

@@ -39,14 +39,16 @@ func main() {
 	db.Close()
 }"#;
 
-/// Opens the imports of a whole program. The library adds its own and closes them.
-pub(super) const GO_IMPORTS: &str = r#"
+/// The standard imports of a whole program, in two parts so that database/sql can sort between
+/// them. The library adds its own and closes them.
+pub(super) const GO_FIRST_IMPORTS: &str = r#"
 
 package main
 
 import (
 	"cmp"
-	"context"
+	"context""#;
+pub(super) const GO_LAST_IMPORTS: &str = r#"
 	"log"
 	"net/http"
 	"os"
