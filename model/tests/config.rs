@@ -126,7 +126,7 @@ fn each_librarys_config_is_as_reviewed() {
 
 #[test]
 fn mysql_gets_its_own_drivers() {
-    let queries = ["go", "hikari", "sqlx", "sqlalchemy", "rails", "prisma"]
+    let queries = ["go", "hikari", "sqlx", "sqlalchemy", "rails", "prisma", "knex", "sequelize"]
         .map(|id| format!("library={id}&engine=mysql"));
     assert_snapshot("mysql", &queries, |snippet| snippet.topic == Topic::Pool);
 }

@@ -3,7 +3,9 @@
 use super::subject::{Subject, database_name};
 use crate::analysis::Rollout;
 use crate::base::words::{count, counted, duration, number, significant};
+use crate::library::LibraryId;
 use crate::plan::Assumption;
+use crate::pool::SettingKey;
 use crate::scenario::Field;
 use crate::system::presets::limit_query;
 use crate::system::{Functions, ProxyKind, Runtime, ServerPlatform, Servers};
@@ -94,6 +96,9 @@ pub fn of_service(subject: &Subject) -> Vec<Assumption> {
         Runtime::Functions(functions) => of_functions(&mut missing, functions),
     }
     of_traffic(&mut missing);
+    if subject.library().id == LibraryId::Generic {
+        of_generic_pool(&mut missing);
+    }
     let is_version_unknown = missing.applies("hikari_version")
         && !subject.is_given("spring_boot")
         && !subject.is_given("dial_pause");
@@ -110,6 +115,17 @@ pub fn of_service(subject: &Subject) -> Vec<Assumption> {
         "PgBouncer is assumed to run in transaction mode, which is not its default.",
     );
     missing.found
+}
+
+fn of_generic_pool(missing: &mut Missing) {
+    let text = "The pool is assumed to serve callers in order, to connect only when none is idle, to lend \
+        the connection returned last without testing it, and to have every setting that is advised.";
+    missing.found.push(Assumption { key: "library".to_owned(), text: text.to_owned() });
+    let Some(today) = missing.subject.service().todays_settings() else { return };
+    for key in [SettingKey::MaxOpen, SettingKey::AcquireTimeout] {
+        let (name, value) = (key.label().to_lowercase(), today.shown(key));
+        missing.add(key.id(), true, format!("Today's {name} is assumed to be {value}."));
+    }
 }
 
 fn of_traffic(missing: &mut Missing) {

@@ -1,8 +1,11 @@
 //! The pool libraries. Each has one file: its mechanics, defaults, valid settings and config.
 
+mod asyncpg;
 mod django;
+mod generic;
 mod go;
 mod hikari;
+mod knex;
 mod metrics;
 mod mysql2;
 mod node_pg;
@@ -12,6 +15,7 @@ mod php;
 mod prisma;
 mod psycopg;
 mod rails;
+mod sequelize;
 mod shutdown;
 mod sqlalchemy;
 mod sqlx;
@@ -60,6 +64,10 @@ libraries! {
     Mysql2 = "mysql2", mysql2::MYSQL2;
     Django = "django", django::DJANGO;
     Php = "php", php::PHP;
+    Knex = "knex", knex::KNEX;
+    Sequelize = "sequelize", sequelize::SEQUELIZE;
+    Asyncpg = "asyncpg", asyncpg::ASYNCPG;
+    Generic = "generic", generic::GENERIC;
 }
 
 impl std::fmt::Display for LibraryId {

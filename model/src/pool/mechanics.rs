@@ -48,6 +48,9 @@ pub enum Connector {
     /// One opener connects, in turn; callers take whichever connection comes first.
     /// If it `pauses`, it rests for the scenario's `dial_pause` after each connect.
     Opener { pauses: bool },
+    /// A caller who finds none idle starts a connect, and takes whichever connection comes first.
+    /// If the pool `counts_pending`, it starts none while there is one under way for each waiter.
+    Parallel { counts_pending: bool },
 }
 
 /// What the minimum setting counts.

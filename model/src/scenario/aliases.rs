@@ -1,6 +1,6 @@
 //! The usual names of choices, and the words that people type for a number.
 
-use super::{Field, Group, Kind};
+use super::{Field, Group, Kind, Stack};
 use crate::base::Choice;
 use crate::library::Engine;
 use crate::system::presets::{DATABASES, DatabasePreset};
@@ -16,6 +16,9 @@ const CHOICES: &[(&str, &str, &str)] = &[
     ("library", "rails", "activerecord rubyonrails ror"),
     ("library", "psycopg", "psycopg3 psycopgpool"),
     ("library", "mysql2", "nodemysql2"),
+    ("library", "knex", "knex.js knexjs tarn"),
+    ("library", "sequelize", "sequelize.js sequelizejs sequelizepool"),
+    ("library", "generic", "other"),
     ("database", "postgres", "postgresql pg pgsql"),
     ("engine", "postgres", "pg pgsql psql"),
     ("engine", "mysql", "mariadb maria"),
@@ -66,7 +69,7 @@ pub(super) fn squashed(text: &str) -> String {
     kept.map(|c| c.to_ascii_lowercase()).collect()
 }
 
-fn is_among(name: &str, names: &str) -> bool {
+pub(super) fn is_among(name: &str, names: &str) -> bool {
     names.split(' ').any(|other| other == name)
 }
 
@@ -89,7 +92,13 @@ fn choice(key: &str, choices: &[Choice], text: &str) -> Option<&'static str> {
     let name = squashed(patch.map_or(text, |(start, _)| &text[..start]));
     let is_named = |choice: &&Choice| squashed(choice.id) == name || squashed(choice.label) == name;
     let alias = || CHOICES.iter().find(|(of, _, names)| *of == key && is_among(&name, names));
-    choices.iter().find(is_named).map(|choice| choice.id).or_else(|| Some(alias()?.1))
+    let under_stack = || Some(stack_named(key, text)?.library()?.as_str());
+    let named = choices.iter().find(is_named).map(|choice| choice.id);
+    named.or_else(|| Some(alias()?.1)).or_else(under_stack)
+}
+
+pub(super) fn stack_named(key: &str, text: &str) -> Option<&'static Stack> {
+    (key == "library").then(|| Stack::find(text))?
 }
 
 /// Zero is no limit for some keys and nothing for others, so each takes only the words that fit.

@@ -3,8 +3,8 @@
 use super::error::{nearest, nearest_key};
 use super::value::Value;
 use super::{
-    FIELDS, Field, FieldError, Inputs, Kind, MAX_SERVICES, POOL_RATE, VERSION, aliases, field_of,
-    qualified, service_marker, unqualified,
+    FIELDS, Field, FieldError, Inputs, Kind, MAX_SERVICES, POOL_RATE, STACKS, VERSION, aliases,
+    field_of, qualified, service_marker, unqualified,
 };
 
 /// Room for every field of every service.
@@ -23,9 +23,15 @@ impl Field {
     pub(super) fn read(&self, text: &str) -> Result<Value, String> {
         let text = aliases::resolve(self, text.trim());
         self.kind.parse(text).ok_or_else(|| {
+            if let Some(stack) = aliases::stack_named(self.key, text) {
+                return stack.question();
+            }
+            let stacks = STACKS.iter().filter(|_| self.key == "library").map(|stack| stack.name);
             let hint = match self.kind {
-                Kind::Choice(choices) => nearest(text, choices().iter().map(|choice| choice.id))
-                    .map(|id| format!("did you mean {id}?")),
+                Kind::Choice(choices) => {
+                    nearest(text, choices().iter().map(|choice| choice.id).chain(stacks))
+                        .map(|name| format!("did you mean {name}?"))
+                }
                 kind => kind.ambiguity(text),
             };
             let hint = hint.map(|hint| format!("; {hint}")).unwrap_or_default();

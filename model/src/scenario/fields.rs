@@ -77,7 +77,7 @@ macro_rules! fields {
 fields! {
     Service {
         library: &'static Library = Choice(library::choices), Is("go"), First,
-            "Pool library", "The pool that your code uses. An ORM usually sits on one of these.";
+            "Pool library", "The pool that your code uses. A framework or ORM, such as Spring Boot or GORM, leads to the pool under it.";
         replicas: u32 = Count(1, 100_000), Is("1"), First,
             "Replicas", "Instances serving the traffic given here: kubectl get deployment, or the service's task count.";
         max_replicas: u32 = Count(1, 100_000), Derived("same as replicas"), SERVERS,

@@ -18,6 +18,7 @@ mod rules;
 mod scopes;
 mod series;
 mod shorthand;
+mod stacks;
 mod value;
 
 pub use aliases::search_databases;
@@ -30,6 +31,7 @@ pub use fields::{FIELDS, MAX_CORES};
 pub use inputs::{Inputs, qualified, unqualified};
 pub use relevance::IgnoredKey;
 pub use shorthand::{POOL_RATE, field_of, rival_key, service_marker};
+pub use stacks::{STACKS, Stack, StackPool};
 pub use value::{Kind, MAX_PORTION, MAX_RPS, MAX_TRAFFIC_POINTS};
 
 use crate::system::System;

@@ -40,7 +40,7 @@ pub(super) enum Value {
 }
 
 /// More choices than this are not listed in an error.
-const LISTED_CHOICES: usize = 16;
+const LISTED_CHOICES: usize = 20;
 pub const MAX_PORTION: u32 = 100_000;
 
 impl Kind {

@@ -56,7 +56,7 @@ fn assert_read_as(cases: &[(&str, &str)]) {
 
 #[test]
 fn a_spelling_is_suggested_only_when_it_is_close() {
-    for query in ["platform=nomad", "platform=ec2", "library=gorm", "engine=oracle", "colour=red"] {
+    for query in ["platform=nomad", "platform=ec2", "library=bb8", "engine=oracle", "colour=red"] {
         assert!(!errors(query)[0].contains("did you mean"), "{:?}", errors(query));
     }
     assert!(errors("platform=kubernets")[0].ends_with("did you mean kubernetes?"));

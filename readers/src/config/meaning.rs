@@ -334,8 +334,10 @@ impl Meaning {
 fn keys_with_no_zero(library: LibraryId) -> &'static [&'static str] {
     use LibraryId::*;
     match library {
-        Go | Prisma | Mysql2 | Django | Php => &[],
-        Hikari | NodePg | Rails | Npgsql => &["max_open"],
+        Go | Prisma | Mysql2 | Django | Php | Generic => &[],
+        Hikari | NodePg | Rails | Npgsql | Sequelize => &["max_open"],
+        Asyncpg => &["max_open", "query_timeout"],
+        Knex => &["max_open", "max_idle_time", "acquire_timeout"],
         Pgx | Sqlx | Psycopg | SqlAlchemy => {
             &["max_open", "max_lifetime", "max_idle_time", "acquire_timeout"]
         }

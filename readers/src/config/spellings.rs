@@ -136,6 +136,38 @@ fn of_library(library: LibraryId) -> &'static [Spellings] {
             ("max_idle", "max_idle", COUNT),
             ("max_idle_time", "idle_timeout", MS),
         ] }],
+        LibraryId::Knex => &[
+            Spellings { places: "knex *knex +client +acquire_connection_timeout", keys: &[
+                ("max_open", "pool_max", COUNT),
+                ("min_idle", "pool_min", COUNT),
+                ("max_idle_time", "pool_idle_timeout_millis", MS),
+                ("max_lifetime", "pool_max_connection_lifetime_millis", MS),
+                (JITTER, "pool_max_connection_lifetime_jitter_millis", MS),
+                ("acquire_timeout", "pool_acquire_timeout_millis !acquire_connection_timeout", MS),
+            ] },
+            // The driver's own: one bounds only a connect, and the other frees no connection.
+            Spellings { places: "knexconnection", keys: &[(IGNORED, "connection_timeout_millis query_timeout", MS)] },
+        ],
+        LibraryId::Sequelize => &[
+            Spellings { places: "sequelize *sequelize +dialect +pool_acquire +pool_idle +pool_evict", keys: &[
+                ("max_open", "pool_max", COUNT),
+                ("min_idle", "pool_min", COUNT),
+                ("max_idle_time", "pool_idle", MS),
+                ("acquire_timeout", "pool_acquire", MS),
+                ("query_timeout", "dialect_options_query_timeout", MS),
+            ] },
+            Spellings { places: "dialectoptions", keys: &[(IGNORED, "connection_timeout_millis", MS)] },
+        ],
+        LibraryId::Asyncpg => &[
+            Spellings { places: "asyncpgcreatepool +max_inactive_connection_lifetime +max_queries +command_timeout", keys: &[
+                ("max_open", "max_size", COUNT),
+                ("min_idle", "min_size", COUNT),
+                ("max_idle_time", "!max_inactive_connection_lifetime", S),
+                ("query_timeout", "command_timeout", S),
+            ] },
+        ],
+        // A paste that names no library must not replace the one that was chosen.
+        LibraryId::Generic => &[],
     }
 }
 
@@ -180,12 +212,8 @@ static SERVERS: &[Spellings] = &[
 /// Pools that are not modelled, and programs' own names for their settings.
 #[rustfmt::skip]
 static OTHER_POOLS: &[Spellings] = &[
-    Spellings { places: "*knex *sequelize +client +dialect +pool_acquire +pool_idle +pool_evict", keys: &[
-        ("max_open", "pool_max", COUNT),
-        ("min_idle", "pool_min", COUNT),
-        ("max_idle_time", "pool_idle pool_idle_timeout_millis", MS),
-        ("acquire_timeout", "pool_acquire pool_acquire_timeout_millis !acquire_connection_timeout", MS),
-    ] },
+    // It is given in a call of its own, which joins the pool beside it only if it names no library.
+    Spellings { places: "~asyncpg", keys: &[("acquire_timeout", "acquire_timeout", S)] },
     Spellings { places: "createpool poolbuilder", keys: &[("max_open", "max_size", COUNT), ("min_idle", "min_size min_idle", COUNT)] },
     Spellings { places: "*db *database *databases *datasource *sql *pg *postgres *postgresql *mysql *jdbc *c3p0 *druid *r2dbc +db_name +database", keys: &[
         ("max_open", "pool pool_size max_pool_size maximum_pool_size pool_max pool_max_size pool_max_connections max_size max_conns max_open \

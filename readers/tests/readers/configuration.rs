@@ -53,7 +53,7 @@ fn a_value_counts_only_at_a_path_that_means_it() {
             ),
             (
                 "{\"production\": {\"dialect\": \"mysql\", \"pool\": {\"max\": 8, \"min\": 0, \"idle\": 9000}}}",
-                "engine=mysql max_idle_time=9s max_open=8 min_idle=0",
+                "engine=mysql library=sequelize max_idle_time=9s max_open=8 min_idle=0",
             ),
             ("executor.setCorePoolSize(4);\nexecutor.setMaximumPoolSize(8);", "refused"),
             ("spring:\n  datasource:\n hikari: [\n    maximum-pool-size: 5", ""),

@@ -47,7 +47,10 @@ fn settings_are_read_in_their_librarys_units() {
                 "new Pool({ max: 8, idleTimeoutMillis: 20000, connectionTimeoutMillis: 3_000 })",
                 "acquire_timeout=3s library=node-pg max_idle_time=20s max_open=8",
             ),
-            ("pool: { max: 2, evict: 5000, acquire: 8000 }", "acquire_timeout=8s max_open=2"),
+            (
+                "pool: { max: 2, evict: 5000, acquire: 8000 }",
+                "acquire_timeout=8s library=sequelize max_open=2",
+            ),
             (
                 "PgPoolOptions::new().max_lifetime(Duration::from_secs(20 * 60)).max_connections(30)",
                 "library=sqlx max_lifetime=20m max_open=30",
@@ -231,6 +234,31 @@ fn the_config_that_a_plan_writes_reads_back_as_its_settings() {
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n\n"));
+}
+
+#[test]
+fn an_orms_pool_is_told_from_its_drivers_settings() {
+    assert_all(
+        [
+            (
+                "knex({ connection: { connectionString: url, connectionTimeoutMillis: 2000, query_timeout: 9000 },\n\
+                 pool: { max: 7, maxConnectionLifetimeMillis: 50000, maxConnectionLifetimeJitterMillis: 5000 } })",
+                "library=knex max_lifetime=55s max_open=7",
+            ),
+            (
+                "new Sequelize(url, { pool: { max: 7, acquire: 4000 },\n\
+                 dialectOptions: { connectionTimeoutMillis: 2000, query_timeout: 9000 } })",
+                "acquire_timeout=4s library=sequelize max_open=7 query_timeout=9s",
+            ),
+            (
+                "pool = await asyncpg.create_pool(url, min_size=2, max_size=7, timeout=3, command_timeout=9)\n\
+                 connection = await pool.acquire(timeout=4)",
+                "acquire_timeout=4s library=asyncpg max_open=7 min_idle=2 query_timeout=9s",
+            ),
+            ("pool = await aiomysql.create_pool(minsize=2, maxsize=7)", "max_open=7 min_idle=2"),
+        ],
+        fills,
+    );
 }
 
 #[test]

@@ -110,7 +110,8 @@ fn expiry(subject: &Subject, today: &Day) -> Option<Draft> {
     let (metrics, pool) = (&today.metrics, &today.pool);
     let by_age = pool.expiries_per_s(metrics.open_mean, metrics.acquires_per_s);
     let load = today.workload.load_at(today.workload.mean_rate());
-    let is_serial = pool.mechanics.connector != Connector::Caller;
+    let is_serial =
+        !matches!(pool.mechanics.connector, Connector::Caller | Connector::Parallel { .. });
     // The first wave after a start is the worst, because every connection is then the same age.
     let stall = (pool.connect_time + pool.connect_pause)
         * if is_serial { load.clamp(1.0, pool.size.into()) } else { 1.0 };

@@ -1,4 +1,4 @@
-//! Opening connections: by callers for themselves, or by one opener in turn.
+//! Opening connections: by callers for themselves, for the queue, or by one opener in turn.
 
 use super::{ConnectFor, Connection, Effect, Outbox, Pool};
 use crate::base::Seconds;
@@ -40,8 +40,17 @@ impl Pool {
             }
             Connector::CallerThenOpener if self.waiters.count() > 0 => self.reserve_for_opener(out),
             Connector::CallerThenOpener | Connector::Opener { .. } => {}
+            Connector::Parallel { counts_pending } => self.connect_for_queue(counts_pending, out),
         }
         self.top_up(out);
+    }
+
+    pub(super) fn connect_for_queue(&mut self, counts_pending: bool, out: &mut Outbox) {
+        let provided_for = if counts_pending { self.open - self.connected } else { 0 };
+        if self.waiters.count() > provided_for as usize && self.open < self.config.size {
+            self.take_slot();
+            self.start_connect(ConnectFor::Queue, out);
+        }
     }
 
     /// The slot is already taken.
@@ -54,7 +63,9 @@ impl Pool {
         let connection = self.new_connection();
         let taker = match purpose {
             ConnectFor::Checkout(checkout) => Some(checkout),
-            ConnectFor::Opener | ConnectFor::Replacement => self.waiters.take_next(),
+            ConnectFor::Opener | ConnectFor::Queue | ConnectFor::Replacement => {
+                self.waiters.take_next()
+            }
         };
         match taker {
             Some(checkout) => out.send(Effect::Lend(checkout, connection)),
@@ -73,7 +84,7 @@ impl Pool {
         }
         let victim = match (purpose, self.config.mechanics.connector) {
             (ConnectFor::Checkout(checkout), _) => Some(checkout),
-            (_, Connector::CallerThenOpener) => self.waiters.take_next(),
+            (ConnectFor::Queue, _) | (_, Connector::CallerThenOpener) => self.waiters.take_next(),
             _ => None,
         };
         victim.into_iter().for_each(|checkout| out.send(Effect::Refuse(checkout)));
@@ -134,3 +145,50 @@ impl Pool {
 
 /// Pools that do not retry come back to their minimum at their next round of upkeep.
 const REFILL_PAUSE: Seconds = 1.0;
+
+#[cfg(test)]
+mod tests {
+    use super::super::{Event, PoolConfig};
+    use super::*;
+    use crate::library::LibraryId;
+    use crate::pool::Settings;
+    use crate::sim::slab::Id;
+
+    /// Of five, with one connection open.
+    fn pool_of(library: LibraryId) -> Pool {
+        let settings = Settings { max_open: Some(5), ..Settings::OFF };
+        let mut pool =
+            Pool::new(PoolConfig::new(library.library().mechanics, &settings, 1.0, 0.0), 0);
+        pool.settle_at(0.0, 1, &mut Outbox::default());
+        pool
+    }
+
+    fn tell(pool: &mut Pool, event: Event) -> Vec<Effect> {
+        let mut out = Outbox::default();
+        pool.handle(0.0, event, &mut out);
+        out.effects.into_iter().map(|(_, effect)| effect).collect()
+    }
+
+    #[test]
+    fn a_connection_that_comes_back_overtakes_a_connect_for_the_queue() {
+        for (library, connects) in [(LibraryId::Knex, 1), (LibraryId::Sequelize, 2)] {
+            let mut pool = pool_of(library);
+            let [Effect::Lend(_, lent)] = tell(&mut pool, Event::Acquire(Id::at(0)))[..] else {
+                panic!()
+            };
+            tell(&mut pool, Event::Acquire(Id::at(1)));
+            let effects = tell(&mut pool, Event::Release(lent));
+            assert!(matches!(effects[..], [Effect::Lend(to, _)] if to == Id::at(1)));
+            tell(&mut pool, Event::Acquire(Id::at(2)));
+            assert_eq!(pool.open - pool.connected, connects, "{library}");
+        }
+    }
+
+    #[test]
+    fn a_refused_connect_for_the_queue_fails_its_first_waiter() {
+        let mut pool = pool_of(LibraryId::Knex);
+        (0..3).for_each(|number| drop(tell(&mut pool, Event::Acquire(Id::at(number)))));
+        let effects = tell(&mut pool, Event::ConnectRefused(ConnectFor::Queue, 1));
+        assert!(matches!(effects[..], [Effect::Refuse(first)] if first == Id::at(1)));
+    }
+}

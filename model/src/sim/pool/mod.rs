@@ -29,6 +29,8 @@ pub struct Connection {
 pub enum ConnectFor {
     Checkout(Id),
     Opener,
+    /// Whoever is first in the queue when it ends, with a connection or an error.
+    Queue,
     /// It takes the place of one that expired.
     Replacement,
 }
@@ -173,15 +175,19 @@ impl Pool {
         if self.connected < self.config.size {
             out.send(Effect::FoundShort(checkout));
         }
-        let has_opener = matches!(mechanics.connector, Connector::Opener { .. });
-        if !has_opener && self.open < self.config.size {
+        let connector = mechanics.connector;
+        if matches!(connector, Connector::Caller | Connector::CallerThenOpener)
+            && self.open < self.config.size
+        {
             self.take_slot();
             return self.start_connect(ConnectFor::Checkout(checkout), out);
         }
         self.waiters.join(checkout);
         out.send(Effect::Queued(checkout));
-        if has_opener {
-            self.top_up(out);
+        match connector {
+            Connector::Opener { .. } => self.top_up(out),
+            Connector::Parallel { counts_pending } => self.connect_for_queue(counts_pending, out),
+            Connector::Caller | Connector::CallerThenOpener => {}
         }
     }
 
@@ -195,6 +201,14 @@ impl Pool {
 
     #[cold]
     fn lend_in_place_of(&mut self, checkout: Id, expired: Connection, out: &mut Outbox) {
+        if self.connects_in_parallel() {
+            self.close(expired, out);
+            let now = self.now;
+            while let Some(next) = self.idle.pop_back_if(|next| next.expires <= now) {
+                self.close(next, out);
+            }
+            return self.acquire(checkout, out);
+        }
         self.disconnect(expired, false, out);
         // Where only callers retire connections, each also reopens the one that it met.
         let may_try_another = self.config.mechanics.expiry.while_idle != IdleExpiry::Never;
@@ -214,13 +228,23 @@ impl Pool {
     #[inline]
     fn release(&mut self, connection: Connection, out: &mut Outbox) {
         let connection = Connection { idle_since: self.now, ..connection };
-        if connection.expires <= self.now && self.config.mechanics.expiry.on_return {
+        if connection.expires <= self.now && self.retires_on_return() {
             return self.retire(connection, out);
         }
         match self.waiters.take_next() {
             Some(waiter) => self.lend(waiter, connection, out),
             None => self.keep_idle(connection, out),
         }
+    }
+
+    /// Where connects are for the whole queue, its first waiter keeps that place through one.
+    fn retires_on_return(&self) -> bool {
+        let expiry = self.config.mechanics.expiry;
+        expiry.on_return || expiry.on_acquire && self.connects_in_parallel() && self.waiting() > 0
+    }
+
+    fn connects_in_parallel(&self) -> bool {
+        matches!(self.config.mechanics.connector, Connector::Parallel { .. })
     }
 
     #[inline]

@@ -144,7 +144,9 @@ fn statistics(library: Option<LibraryId>) -> Option<&'static str> {
         }
         Psycopg => "logging.warning(\"%s %s\", datetime.now(), pool.get_stats())",
         Sqlx => "tracing::warn!(size = pool.size(), num_idle = pool.num_idle());",
-        Npgsql | Prisma | Mysql2 | Django | Php => return None,
+        Npgsql | Prisma | Mysql2 | Django | Php | Knex | Sequelize | Asyncpg | Generic => {
+            return None;
+        }
     })
 }
 
@@ -158,7 +160,7 @@ fn find_leak(library: Option<LibraryId>) -> (&'static str, Option<&'static str>)
             "Have HikariCP log who borrowed each connection that stays out.",
             Some("spring.datasource.hikari.leak-detection-threshold=30000"),
         ),
-        Some(SqlAlchemy | Psycopg) => (
+        Some(SqlAlchemy | Psycopg | Asyncpg) => (
             "Check that every session and connection is opened in a with block, in background tasks too.",
             None,
         ),
@@ -174,7 +176,11 @@ fn find_leak(library: Option<LibraryId>) -> (&'static str, Option<&'static str>)
             "Check that code in threads of your own runs inside with_connection or the Rails executor.",
             None,
         ),
-        Some(Sqlx | NodePg | Npgsql | Prisma | Mysql2) | None => (
+        Some(Knex | Sequelize) => (
+            "Check that every transaction is committed or rolled back, and that the queries inside one are given it.",
+            None,
+        ),
+        Some(Sqlx | NodePg | Npgsql | Prisma | Mysql2 | Generic) | None => (
             "Check that every borrow is released in a finally block or its equivalent, on error paths too.",
             None,
         ),

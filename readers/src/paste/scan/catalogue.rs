@@ -92,8 +92,9 @@ phrases! {
             "The connection pool has been exhausted, either raise…(currently {max_open}…(currently {acquire_timeout}";
         by(Psycopg), "psycopg's timeout": "couldn't get a connection after {acquire_timeout}", "psycopg_pool.TooManyRequests", "psycopg_pool.PoolTimeout";
         by(Mysql2), "mysql2's full queue": "Queue limit reached.", "Error: No connections available.";
+        by(Knex), "Knex's timeout": "Timeout acquiring a connection. The pool is probably full", "KnexTimeoutError";
+        by(Sequelize), "Sequelize's timeout": "ConnectionAcquireTimeoutError";
         ANYONE, "a pool's timeout":
-            "Timeout acquiring a connection. The pool is probably full", "ConnectionAcquireTimeoutError", "KnexTimeoutError",
             "SQLTransientConnectionException",
             "prior to obtaining a connection from the pool", "Timeout waiting for idle object", "Timeout: Pool empty",
             "connection not available and request was dropped from queue", "PoolError: connection pool exhausted",
