@@ -18,7 +18,7 @@ SCENARIOS = {
     "lambda": "platform=lambda&concurrency=500&rps=50&shape=spike&burst_factor=40"
     "&burst_length=30s&request_time=200ms&max_connections=200",
 }
-ALSO_ON_MYSQL = {"go", "sqlx", "prisma"}
+ALSO_ON_MYSQL = {"go", "sqlx", "prisma", "knex", "sequelize"}
 
 
 def engines(library: str) -> Iterator[str]:

@@ -147,6 +147,20 @@ def node(case: Case) -> None:
         case.drain("node-shutdown", [*command, probe])
 
 
+def orm(case: Case) -> None:
+    command = [*_node(), case.write_probe("probe.ts", "orm.ts", form=case.code(case.library))]
+    case.load(case.library, command)
+    if case.has("node-shutdown"):
+        case.drain("node-shutdown", command)
+
+
+def asyncpg(case: Case) -> None:
+    case.load("asyncpg", [sys.executable, case.write_probe("app.py", "asyncpg.py")])
+    if case.has("asgi-shutdown"):
+        serve = 'exec "$0" -m uvicorn --log-level=error --host=127.0.0.1 --port="$PORT" app:app'
+        case.drain("asgi-shutdown", ["sh", "-c", serve, sys.executable])
+
+
 def python(case: Case) -> None:
     forms = ["sqlalchemy", "flask-sqlalchemy", "django", "psycopg"]
     for form in filter(case.has, forms):
@@ -188,4 +202,7 @@ BY_LIBRARY: dict[str, Callable[[Case], None]] = {
     "psycopg": python,
     "prisma": node,
     "mysql2": node,
+    "knex": orm,
+    "sequelize": orm,
+    "asyncpg": asyncpg,
 }

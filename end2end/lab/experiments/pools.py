@@ -15,6 +15,9 @@ LIBRARY_KEYS = {
     "sqlx": "min_idle=0",
     "sqlalchemy": "",
     "psycopg": "max_idle_time=10m&max_lifetime=1h",
+    "knex": "min_idle=0",
+    "sequelize": "min_idle=0&max_idle_time=1h",
+    "asyncpg": "min_idle=0",
 }
 HOLDS = "latency_p50=50ms&latency_p99=200ms"
 STEADY = f"rps=120&{HOLDS}&max_open=9"
@@ -24,8 +27,19 @@ BURSTS = (
     f"rps=4&shape=bursts&burst_factor=40&burst_length=2s&burst_every=15s&{HOLDS}"
     "&max_open=14&connect_time=80ms"
 )
+# At half the rate, so that one machine runs them all at once.
+LONG_HOLDS = "latency_p50=80ms&latency_p99=320ms"
+EVENT_LOOP_CASES = {
+    "steady": f"rps=60&{LONG_HOLDS}&max_open=8",
+    "overload": f"rps=60&{LONG_HOLDS}&max_open=5&acquire_timeout=400ms",
+    "cold-bursts": f"{BURSTS}&rps=2&{LONG_HOLDS}&max_idle_time=2s&connect_time=150ms",
+    "idle-churn": f"rps=25&{LONG_HOLDS}&max_open=10&min_idle=2&max_idle_time=1s&connect_time=100ms",
+}
 
 CASES = {
+    "knex": {**EVENT_LOOP_CASES, "short-life": f"{SHORT_LIFE}&rps=55&{LONG_HOLDS}"},
+    "sequelize": EVENT_LOOP_CASES,
+    "asyncpg": EVENT_LOOP_CASES,
     "sqlx": {
         "steady": STEADY,
         "cold-bursts": f"{BURSTS}&max_idle_time=2s",

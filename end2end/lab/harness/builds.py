@@ -43,11 +43,11 @@ def pausing_hikari() -> Command:
     return hikari(NEW_HIKARI)
 
 
-def node_pg() -> Command:
+def node(library: str) -> Command:
     directory = DRIVERS / "node"
     tools.npm_install(directory)
     run(["npx", "tsc"], cwd=directory)
-    return ["node", directory / "build" / "replay.js"]
+    return ["node", directory / "build" / "replay.js", library]
 
 
 def sqlx() -> Command:
@@ -62,7 +62,10 @@ def python(library: str) -> Command:
 BY_LIBRARY: dict[str, Callable[[], Command]] = {
     "go": go,
     "hikari": hikari,
-    "node-pg": node_pg,
+    "node-pg": lambda: node("node-pg"),
+    "knex": lambda: node("knex"),
+    "sequelize": lambda: node("sequelize"),
+    "asyncpg": lambda: [sys.executable, DRIVERS / "python" / "replay_asyncpg.py"],
     "sqlx": sqlx,
     "sqlalchemy": lambda: python("sqlalchemy"),
     "psycopg": lambda: python("psycopg"),
