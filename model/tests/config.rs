@@ -344,7 +344,8 @@ fn what_is_said_to_unpin_is_in_every_form() {
             let Some(cure) = pinning.and_then(|it| it.cure) else { continue };
             let query = format!("library={}&engine={}&proxy=rds-proxy", library.id, engine.id());
             for form in config(&query, SETTINGS, None).iter().filter(|it| it.topic == Topic::Pool) {
-                assert!(plain(&form.code).contains(&plain(cure)), "{}", form.code);
+                let has = |setting| plain(&form.code).contains(&plain(setting));
+                assert!(cure.split(" and ").all(has), "{}", form.code);
             }
         }
     }

@@ -148,7 +148,7 @@ def node(case: Case) -> None:
 
 
 def orm(case: Case) -> None:
-    command = [*_node(), case.write_probe("probe.ts", "orm.ts", form=case.code(case.library))]
+    command = [*node_command(), case.write_probe("probe.ts", "orm.ts", form=case.code(case.library))]
     case.load(case.library, command)
     if case.has("node-shutdown"):
         case.drain("node-shutdown", command)

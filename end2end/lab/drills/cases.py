@@ -21,6 +21,9 @@ SQLX = "library=sqlx&min_idle=0"
 SQLALCHEMY = "library=sqlalchemy&max_idle=6"
 PSYCOPG = "library=psycopg&min_idle=6"
 PGX = "library=pgx&min_idle=0"
+KNEX = "library=knex&min_idle=2"
+SEQUELIZE = "library=sequelize&min_idle=0"
+ASYNCPG = "library=asyncpg&min_idle=6"
 PGBOUNCER = "library=node-pg&replicas=2&min_idle=0&proxy=pgbouncer&proxy_pool=6&query_timeout=30s"
 STORM = "caller_timeout=1s&retries=2&stall_length=5s&acquire_timeout=30s&query_timeout=30s"
 # The costs of a login are measured as the case starts.
@@ -47,6 +50,17 @@ CASES = {
     "pgx-blackhole": ("blackhole", PGX),
     "rails-stall": ("stall", "library=rails&min_idle=0&threads=12"),
     "mysql2-blackhole": ("blackhole", "library=mysql2&engine=mysql&max_idle=6"),
+    "knex-stall": ("stall", KNEX),
+    "knex-outage": ("outage", KNEX),
+    "knex-blackhole": ("blackhole", KNEX),
+    "knex-mariadb-blackhole": ("blackhole", f"{KNEX}&engine=mysql"),
+    "sequelize-slowdown": ("slowdown", SEQUELIZE),
+    "sequelize-outage": ("outage", SEQUELIZE),
+    "sequelize-blackhole": ("blackhole", SEQUELIZE),
+    "sequelize-mariadb-blackhole": ("blackhole", f"{SEQUELIZE}&engine=mysql"),
+    "asyncpg-stall": ("stall", ASYNCPG),
+    "asyncpg-outage": ("outage", ASYNCPG),
+    "asyncpg-blackhole": ("blackhole", f"{ASYNCPG}&acquire_timeout=2s"),
     "pgbouncer-outage": ("outage", PGBOUNCER),
     "pgbouncer-long-outage": ("outage", f"{PGBOUNCER}&outage_length=20s&acquire_timeout=30s"),
     "logins-patient": ("outage", f"{FLEET}&acquire_timeout=10s"),
@@ -89,6 +103,21 @@ TODAYS = {
         r"(max: )\d+": "{max_open}",
         r"(min: )\d+": "{min_idle}",
         r"(connectionTimeoutMillis: )\d+": "{acquire_ms}",
+    },
+    "knex": {
+        r"(max: )\d+": "{max_open}",
+        r"(min: )\d+": "{min_idle}",
+        r"(acquireConnectionTimeout: )\d+": "{acquire_ms}",
+    },
+    "sequelize": {
+        r"(max: )\d+": "{max_open}",
+        r"(min: )\d+": "{min_idle}",
+        r"(acquire: )\d+": "{acquire_ms}",
+    },
+    "asyncpg": {
+        r"(max_size=)\d+": "{max_open}",
+        r"(min_size=)\d+": "{min_idle}",
+        r"(acquire\(timeout=)[\d.]+": "{acquire_s}",
     },
     "rails": {r"(pool: )\d+": "{max_open}", r"(checkout_timeout: ).*": "{acquire_s}"},
     "mysql2": {r"(connectionLimit: )\d+": "{max_open}", r"(maxIdle: )\d+": "{max_open}"},

@@ -107,6 +107,9 @@ BY_LIBRARY: dict[str, tuple[Callable[[Build], Command], tuple[str, ...]]] = {
     "django": (python, BOTH),
     "prisma": (node, BOTH),
     "mysql2": (node, ("mysql",)),
+    "knex": (node, BOTH),
+    "sequelize": (node, BOTH),
+    "asyncpg": (python, ("postgres",)),
 }
 
 

@@ -214,7 +214,10 @@ impl<'a> Driller<'a> {
                 FaultKind::Outage => {
                     retries.map(|retry| retry.longest_pause.min(*fault_length)).sum()
                 }
-                FaultKind::Blackhole => pool.query_timeout.unwrap_or(NEVER),
+                FaultKind::Blackhole => {
+                    let timeouts = if pool.mechanics.awaits_cancel { 2.0 } else { 1.0 };
+                    timeouts * pool.query_timeout.unwrap_or(NEVER)
+                }
             };
         let backlog = (fault_length + until_served) * busy / (1.0 - busy);
         let is_simple = self.callers.are_patient()

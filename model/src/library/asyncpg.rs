@@ -8,7 +8,7 @@ pub static ASYNCPG: Library = Library {
     engine: Some(Engine::Postgres),
     http_server: HttpServer::Other,
     variant: |_, _| None,
-    mechanics: Mechanics { minimum: Minimum::Total, ..Mechanics::PLAIN },
+    mechanics: Mechanics { minimum: Minimum::Total, awaits_cancel: true, ..Mechanics::PLAIN },
     advised_mechanics: |mechanics, _| mechanics,
     names: SettingNames {
         max_open: "max_size",
@@ -82,11 +82,11 @@ def acquire():
         note: &["
 Times are seconds.
 asyncpg has no lifetime: it replaces a connection only after max_queries, which is 50,000.
-«?query_timeout»A hung connection is closed once command_timeout and then the acquire timeout have passed; give migrations and reports a longer timeout in each call.
+«?query_timeout»A hung connection is closed once command_timeout and then the acquire timeout have passed.
 «?rds_proxy»Without the reset, a SET or an advisory lock reaches the connection's next user, so keep no session state.
 «?rds_proxy»The first query that uses an enum or another type of your own also pins its connection, because asyncpg turns JIT off to look the type up.
 «?pgbouncer_transaction»asyncpg prepares every query, so its cache is off; remove that line if PgBouncer has max_prepared_statements.
-To confirm it under load, log pool.get_idle_size(), which should rarely be 0."],
+To confirm it under load, log pool.get_idle_size(), which should rarely be 0.", LONG_QUERIES],
         ..Template::POOL
     },
     Template {

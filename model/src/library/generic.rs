@@ -64,9 +64,8 @@ database:
   connect_timeout: «connect_timeout:short»"#],
         note: &["
 «?query_timeout»A limit that the server enforces, such as statement_timeout, cannot free a connection to a server that has gone.
-«?query_timeout»Migrations and reports need a longer socket timeout of their own.
 «?rds_proxy»Check whether your driver pins its connections: see DatabaseConnectionsCurrentlySessionPinned in CloudWatch.
-To confirm it under load, watch the callers who wait for a connection, who should be few."],
+To confirm it under load, watch the callers who wait for a connection, who should be few.", LONG_QUERIES],
         ..Template::POOL
     },
     Template {

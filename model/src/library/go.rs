@@ -21,6 +21,7 @@ pub static GO: Library = Library {
         connect_retry: None,
         validation: None,
         notices_resets: true,
+        awaits_cancel: false,
     },
     // The config's driver is pgx's, which pings as pgxpool does.
     advised_mechanics: |mechanics, _| {

@@ -29,6 +29,7 @@ pub static HIKARI: Library = Library {
             limit: ValidationLimit::Own(DEFAULT_VALIDATION_TIMEOUT),
         }),
         notices_resets: false,
+        awaits_cancel: false,
     },
     advised_mechanics: with_shorter_validation,
     names: SettingNames {

@@ -84,9 +84,8 @@ db.client.pool.on("release", (connection) => socketOf(connection).setTimeout(0))
         note: &["
 «?lifetime»The lifetime needs Knex 3.2: older versions refuse its two lines.
 «!mysql»The driver's query_timeout is no substitute for the socket's: Knex lends the hung connection again.
-«?query_timeout»Give migrations and reports a Knex instance of their own, without that limit.
 «?rds_proxy»«!mysql»Leave searchPath unset: it sends SET, which pins the connection.
-To confirm it under load, log db.client.pool.numPendingAcquires(), which should stay near 0."],
+To confirm it under load, log db.client.pool.numPendingAcquires(), which should stay near 0.", LONG_QUERIES],
         ..Template::POOL
     },
     Template {
@@ -100,11 +99,21 @@ import knex from "knex";
 export async function withDatabase(work) {
   const db = knex({
 «!mysql»    client: "pg",
-«!mysql»    connection: { connectionString: process.env.DATABASE_URL, query_timeout: «query_timeout:ms|0» },
+«!mysql»    connection: process.env.DATABASE_URL,
 «?mysql»    client: "mysql2",
 «?mysql»    connection: { uri: process.env.DATABASE_URL, connectTimeout: «connect_timeout:ms» },
     acquireConnectionTimeout: «timeout:ms|2147483647»,
-    pool: { max: «cap», min: 0, createTimeoutMillis: «connect_timeout:ms» },
+    pool: {
+      max: «cap»,
+      min: 0,
+      createTimeoutMillis: «connect_timeout:ms»,
+      afterCreate(connection, done) {
+«!mysql»        const socket = connection.connection.stream;
+«?mysql»        const socket = connection.stream;
+        socket.setTimeout(«query_timeout:ms», () => socket.destroy(new Error("The connection was silent for too long")));
+        done(null, connection);
+      },
+    },
   });
   try {
     return await work(db);

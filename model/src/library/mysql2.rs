@@ -21,6 +21,7 @@ pub static MYSQL2: Library = Library {
         connect_retry: None,
         validation: None,
         notices_resets: true,
+        awaits_cancel: false,
     },
     advised_mechanics: |mechanics, _| mechanics,
     names: SettingNames {

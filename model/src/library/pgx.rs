@@ -21,6 +21,7 @@ pub static PGX: Library = Library {
         connect_retry: None,
         validation: Some(Validation { after_idle: 1.0, limit: ValidationLimit::AcquireTimeout }),
         notices_resets: false,
+        awaits_cancel: false,
     },
     advised_mechanics: |mechanics, settings| Mechanics {
         lifetime_jitter: 0.1,

@@ -22,6 +22,7 @@ pub static PSYCOPG: Library = Library {
         connect_retry: Some(ConnectRetry::doubling(1.0, NEVER)),
         validation: None,
         notices_resets: false,
+        awaits_cancel: false,
     },
     advised_mechanics: |mechanics, _| Mechanics {
         validation: Some(Validation::ALWAYS),

@@ -22,6 +22,7 @@ pub static RAILS: Library = Library {
         connect_retry: None,
         validation: Some(Validation { after_idle: 2.0, limit: ValidationLimit::QueryTimeout }),
         notices_resets: false,
+        awaits_cancel: false,
     },
     advised_mechanics: |mechanics, _| mechanics,
     names: SettingNames {

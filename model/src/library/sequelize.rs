@@ -100,11 +100,10 @@ export const sequelize = new Sequelize(process.env.DATABASE_URL, {
 «?query_timeout»sequelize.addHook("afterQuery", (_, query) => clearTimeout(query.timer));"#],
         note: &["
 «!release»Sequelize has no lifetime: a busy connection stays on a former primary until you restart.
-«?query_timeout»Give migrations and reports a Sequelize instance of their own, without the hooks.
 «?rds_proxy»«!mysql»Sessions now keep the database's time zone, so check that SHOW timezone gives UTC.
 «!release»With replication, the writer and the readers each get a pool of this size.
 «!release»To confirm it under load, log sequelize.connectionManager.pool.waiting, which should stay near 0.
-«?release»Await every query before you respond; for several queries on one connection, use a transaction."],
+«?release»Await every query before you respond; for several queries on one connection, use a transaction.", LONG_QUERIES],
         ..Template::POOL
     },
     Template {

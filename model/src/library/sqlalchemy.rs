@@ -21,6 +21,7 @@ pub static SQLALCHEMY: Library = Library {
         connect_retry: None,
         validation: None,
         notices_resets: true,
+        awaits_cancel: false,
     },
     advised_mechanics: |mechanics, _| Mechanics {
         validation: Some(Validation::ALWAYS),

@@ -25,6 +25,7 @@ pub static SQLX: Library = Library {
         }),
         validation: Some(Validation { after_idle: 0.0, limit: ValidationLimit::AcquireTimeout }),
         notices_resets: false,
+        awaits_cancel: false,
     },
     advised_mechanics: |mechanics, _| mechanics,
     names: SettingNames {

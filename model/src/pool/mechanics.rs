@@ -22,6 +22,9 @@ pub struct Mechanics {
     pub validation: Option<Validation>,
     /// Idle connections that the database resets are dropped without failing a request.
     pub notices_resets: bool,
+    /// After a query times out, the connection is kept until the database confirms the cancel:
+    /// at most for the acquire timeout, or the query timeout again.
+    pub awaits_cancel: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -143,6 +146,7 @@ impl Mechanics {
         connect_retry: None,
         validation: None,
         notices_resets: true,
+        awaits_cancel: false,
     };
 
     /// Workers that each keep a connection, and take requests in turn from one listening socket.

@@ -39,6 +39,8 @@ pub enum Stage {
     Running,
     Stalled,
     Hung,
+    /// Its hung query has timed out, and the cancel gets no answer either.
+    Cancelling,
 }
 
 /// A connection that is lent.
@@ -195,7 +197,11 @@ impl<O: Observer> World<'_, O> {
                 self.interrupt_hold(loan.expect(HAS_LOAN));
                 self.end_checkout(id, false, true);
             }
-            Stage::Stalled | Stage::Hung => self.end_checkout(id, false, true),
+            Stage::Hung if self.scene.pool.mechanics.awaits_cancel => {
+                (checkout.stage, checkout.query_sent) = (Stage::Cancelling, self.now);
+                self.set_deadline(id, self.now + self.scene.pool.acquire_timeout.unwrap_or(NEVER));
+            }
+            Stage::Stalled | Stage::Hung | Stage::Cancelling => self.end_checkout(id, false, true),
         }
     }
 
