@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::cutoffs::Cutoffs;
 use super::fleet::Fleet;
 use super::search::WaitGoal;
+use crate::base::Seconds;
 use crate::sim::{Congestion, Effort, Processor, Workload};
 use crate::system::{Database, Proxy, Service, System};
 
@@ -18,6 +19,8 @@ pub struct Demand {
     pub proxy: Option<Proxy>,
     pub fleet: Fleet,
     pub cutoffs: Cutoffs,
+    /// How long the acquires that a request starts together take, if none waits.
+    pub round_time: Seconds,
     /// Absent without traffic.
     pub load: Option<Load>,
 }
@@ -72,6 +75,7 @@ impl Demand {
             Self {
                 load: all.clone().map(|all| Load::new(service, &fleet, all, cpu)),
                 cutoffs: Cutoffs::of(service, database, proxy),
+                round_time: service.requests.holds.mean_longest_of(service.requests.fanout),
                 service: service.clone(),
                 database: database.clone(),
                 proxy: proxy.cloned(),

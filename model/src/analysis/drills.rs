@@ -183,10 +183,29 @@ impl<'a> Driller<'a> {
         })
     }
 
-    /// With patient callers nothing multiplies the load, so the time to work off the whole backlog
-    /// bounds the recovery. Where that is well inside the horizon, the verdict needs no simulation.
+    /// Whether a stall or a slowdown and its backlog are over well before any timeout.
+    pub fn surely_fails_none(&self, id: DrillId) -> bool {
+        let Settings { acquire_timeout_s, query_timeout_s, .. } = self.setup.settings;
+        let timeout = acquire_timeout_s.into_iter().chain(query_timeout_s).fold(NEVER, f64::min);
+        let (_, length) = id.fault(&self.demand.service.faults);
+        let most_open = self.demand.fleet.per_pool(&self.setup.settings);
+        let is_never_refused = most_open.is_some_and(|open| {
+            self.demand.fleet.connections(self.demand.fleet.steady, open) <= self.setup.slots.into()
+        });
+        is_never_refused
+            && self.setup.proxy.is_none()
+            && self.longest_recovery(id).is_some_and(|time| length + time < 0.75 * timeout)
+    }
+
+    /// Where the bound is well inside the horizon, the verdict needs no simulation.
     fn surely_recovers(&self, id: DrillId) -> bool {
-        let [drill] = &self.parts(id)[..] else { return false };
+        self.longest_recovery(id).is_some_and(|time| time < 0.75 * RECOVERY_HORIZON)
+    }
+
+    /// With patient callers nothing multiplies the load, so the time to work off the whole backlog
+    /// bounds the recovery.
+    fn longest_recovery(&self, id: DrillId) -> Option<Seconds> {
+        let [drill] = &self.parts(id)[..] else { return None };
         let Drill { workload, pool, fault_length, .. } = drill;
         let load = workload.load_at(workload.rate);
         let shared = [
@@ -224,7 +243,7 @@ impl<'a> Driller<'a> {
             && workload.nested == 1
             && drill.queue_limit.is_none()
             && drill.cores.is_none_or(|cores| cores.time_per_login == 0.0);
-        is_simple && busy < 0.6 && until_served + backlog < 0.75 * RECOVERY_HORIZON
+        (is_simple && busy < 0.6).then_some(until_served + backlog)
     }
 }
 

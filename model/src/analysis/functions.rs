@@ -76,8 +76,7 @@ impl<'a> Environments<'a> {
             return fleet.connections((2 * self.concurrency).max(left_behind / at_once), per_pool);
         }
         let requests = &service.requests;
-        let (hold, queries) =
-            (requests.holds.mean_longest_of(requests.fanout), f64::from(requests.queries));
+        let (hold, queries) = (self.demand.round_time, f64::from(requests.queries));
         let connected = queries * (hold * service.goals.headroom + service.network.connect_time);
         let other_work = requests.duration.map_or(0.0, |all| (all - queries * hold).max(0.0));
         let mean = f64::from(self.concurrency) * connected / (connected + other_work);

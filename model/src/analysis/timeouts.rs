@@ -104,7 +104,7 @@ pub fn acquire_timeout(
         DrillId::ALL.into_iter().find(|id| is_worse(&one.run(*id), &other.run(*id)))
     };
     if let Some(kept) = todays.map(|time| with(Some(time))) {
-        let is_harmless = |id| kept.run(id).failed == 0.0;
+        let is_harmless = |id| kept.surely_fails_none(id) || kept.run(id).failed == 0.0;
         let is_fine = BRIEF_FAULTS.into_iter().all(is_harmless) && kept.endless_drill().is_none();
         let better = (!is_fine).then(|| fresh(&advised)).filter(|(time, _)| {
             let other = with(Some(*time));

@@ -112,6 +112,11 @@ impl Tally {
 
     /// Ends one of the run's equal spans of time, and says whether the run may stop.
     pub fn end_span(&mut self) -> bool {
+        // Not before now, since a run that may stop usually does, and its batches are then all used.
+        if self.closed.len() == 2 * FEWEST_BATCHES {
+            self.closed = self.closed.chunks(2).map(Batch::merged).collect();
+            self.spans_per_batch *= 2;
+        }
         self.spans_in_current += 1;
         if self.spans_in_current < self.spans_per_batch {
             return false;
@@ -119,13 +124,8 @@ impl Tally {
         self.spans_in_current = 0;
         self.closed.push(std::mem::replace(&mut self.current, Batch::new()));
         let batches = self.closed.len();
-        let enough = batches == 2 && self.are_waits_rare()
-            || batches >= FEWEST_BATCHES && batches.is_multiple_of(4) && self.is_enough();
-        if batches == 2 * FEWEST_BATCHES && !enough {
-            self.closed = self.closed.chunks(2).map(Batch::merged).collect();
-            self.spans_per_batch *= 2;
-        }
-        enough
+        batches == 2 && self.are_waits_rare()
+            || batches >= FEWEST_BATCHES && batches.is_multiple_of(4) && self.is_enough()
     }
 
     pub fn waits(&self) -> Waits {

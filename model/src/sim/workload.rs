@@ -1,6 +1,6 @@
 //! What one pool is asked to do.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use super::congestion::Congestion;
@@ -39,11 +39,13 @@ pub struct SharedLimit {
     pub slots: f64,
 }
 
-/// Tables for drawing holds and gaps, built on first use because formulas need neither.
+/// What is dear to work out from the holds, such as tables for drawing them, built on first use.
 #[derive(Default)]
 pub(super) struct Samplers {
     pub holds: OnceCell<Sampler>,
     gaps: OnceCell<Sampler>,
+    /// The last fan-out that was asked about, and how long a round of it takes.
+    round_time: Cell<(u32, Seconds)>,
 }
 
 /// They only follow from a workload's other fields.
@@ -144,7 +146,11 @@ impl Workload {
 
     /// How long a request runs if it never waits.
     pub fn request_time(&self) -> Seconds {
-        f64::from(self.queries) * self.holds.mean_longest_of(self.fanout) + self.other_work
+        let known = &self.samplers.round_time;
+        if known.get().0 != self.fanout {
+            known.set((self.fanout, self.holds.mean_longest_of(self.fanout)));
+        }
+        f64::from(self.queries) * known.get().1 + self.other_work
     }
 
     /// The share of the threads that the peak keeps busy; 0 with no limit on them.
