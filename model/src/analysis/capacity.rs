@@ -4,10 +4,13 @@ use super::demand::Demand;
 use super::evaluator::Evaluator;
 use super::forecast::Setup;
 use super::functions::{BEARABLE_THROTTLING, Environments, reservable};
+use super::proxy;
 use super::remedies::presets_above;
+use super::search::WaitGoal;
 use super::sizing::Requirements;
 use super::verdict::{Shortfall, Verdict};
 use crate::base::maths::least_passing;
+use crate::pool::WaiterOrder;
 use crate::system::presets::{DATABASES, DatabasePreset};
 use crate::system::{Database, System};
 
@@ -57,8 +60,7 @@ pub fn of_system(system: &System, demands: &[Demand], evaluator: &Evaluator) -> 
     let factor = least_failing(&|factor| shortfall_at(factor, &estimator).is_some(), &|factor| {
         shortfall_at(factor, evaluator).is_some()
     });
-    let is_cpu_busy =
-        Demand::of_system(&grown(system, factor)).iter().any(|it| it.enough_for_cpu().is_some());
+    let is_cpu_busy = Demand::of_system(&grown(system, factor)).iter().any(|it| it.is_cpu_busy());
     let bottleneck = match shortfall_at(factor, evaluator) {
         Some(Shortfall::Threads) => Bottleneck::Threads,
         Some(Shortfall::Throttled) => Bottleneck::Concurrency,
@@ -93,9 +95,20 @@ pub fn of_settings(demand: &Demand, setup: &Setup, evaluator: &Evaluator) -> Opt
     let goal = |factor| demand.wait_goal(factor).expect("bug: a service with a load has a goal");
     let nearest = hard_limits(demand).min_by(|a, b| a.factor.total_cmp(&b.factor));
     let is_past = |factor| nearest.is_some_and(|limit| factor >= limit.factor);
+    let in_proxy = |factor| {
+        let (share, proxy) = setup.proxy.zip(demand.proxy.as_ref())?;
+        let workload = proxy::arriving(demand, proxy.processes)?.scaled(factor);
+        let goal = WaitGoal { workload, order: WaiterOrder::FirstCome, ..goal(1.0) };
+        Some((goal, share.free_servers.max(1)))
+    };
+    let queues = |factor| std::iter::once((goal(factor), size)).chain(in_proxy(factor));
     let factor = least_failing(
-        &|factor| is_past(factor) || !goal(factor).is_met_by_formula(size),
-        &|factor| is_past(factor) || !goal(factor).is_met_by(size, evaluator),
+        &|factor| {
+            is_past(factor) || queues(factor).any(|(goal, size)| !goal.is_met_by_formula(size))
+        },
+        &|factor| {
+            is_past(factor) || queues(factor).any(|(goal, size)| !goal.is_met_by(size, evaluator))
+        },
     );
     let bottleneck = match demand.cpu() {
         Some(cpu) if cpu.own_utilisation * (factor - 1.0) + cpu.utilisation > 0.9 => {

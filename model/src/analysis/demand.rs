@@ -9,7 +9,7 @@ use crate::base::Seconds;
 use crate::sim::{Congestion, Effort, Processor, Workload};
 use crate::system::{Database, Proxy, Service, System};
 
-/// Past this utilisation of the database's cores, a larger pool only moves the queue there.
+/// Past this utilisation of the database's cores, queries begin to queue for them.
 pub const BUSY_CPU: f64 = 0.8;
 
 #[derive(Clone)]
@@ -69,8 +69,12 @@ impl Demand {
             let (database, proxy) = (system.database_of(service), system.proxy_of(service));
             let users =
                 with_cpu().filter(|(other, _)| other.pool.database == service.pool.database);
-            let all_cpu = users.filter_map(|(_, utilisation)| utilisation).sum();
-            let cpu = own_cpu.and_then(|own| Cpu::new(service, database, own, all_cpu));
+            let (all_cpu, with_headroom) = users.fold((0.0, 0.0), |sums, (user, utilisation)| {
+                let own = utilisation.unwrap_or(0.0);
+                (sums.0 + own, sums.1 + own * user.goals.headroom)
+            });
+            let cpu =
+                own_cpu.and_then(|own| Cpu::new(service, database, own, all_cpu, with_headroom));
             let fleet = Fleet::new(service);
             Self {
                 load: all.clone().map(|all| Load::new(service, &fleet, all, cpu)),
@@ -98,10 +102,13 @@ impl Demand {
         self.cpu().filter(|cpu| cpu.is_overloaded())
     }
 
-    /// The holds in progress that keep the cores busy, once the database is too busy to gain from more.
+    pub fn is_cpu_busy(&self) -> bool {
+        self.cpu().is_some_and(|cpu| cpu.utilisation > BUSY_CPU)
+    }
+
+    /// The holds in progress that keep overloaded cores busy. More only slow each other down.
     pub fn enough_for_cpu(&self) -> Option<f64> {
-        let busy = self.cpu().filter(|cpu| cpu.utilisation > BUSY_CPU)?;
-        Some(busy.processor.enough_in_flight())
+        Some(self.overloaded_cpu()?.processor.enough_in_flight())
     }
 
     /// The least pool size that cannot deadlock. With no limit on requests, it only lets a lone one through.
@@ -168,7 +175,13 @@ fn cpu_utilisation(service: &Service, database: &Database, all: &Workload) -> Op
 }
 
 impl Cpu {
-    fn new(service: &Service, database: &Database, own: f64, all: f64) -> Option<Self> {
+    fn new(
+        service: &Service,
+        database: &Database,
+        own: f64,
+        all: f64,
+        with_headroom: f64,
+    ) -> Option<Self> {
         let (cores, others) = (database.all_cores()?, (all - own).max(0.0));
         let cores_left = cores * (1.0 - others).max(own / all);
         let share_of_hold = service.requests.database_cpu_time? / service.requests.holds.mean();
@@ -177,7 +190,7 @@ impl Cpu {
         Some(Self {
             cores,
             utilisation: all,
-            bad_day_utilisation: (own * service.goals.headroom + others).max(all * with_one_lost),
+            bad_day_utilisation: with_headroom.max(all * with_one_lost),
             own_utilisation: own,
             cores_left,
             share_of_hold: share_of_hold.min(1.0),

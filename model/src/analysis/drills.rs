@@ -109,8 +109,9 @@ impl<'a> Driller<'a> {
     fn even_fleet(&self, id: DrillId) -> Drill {
         let Demand { service, fleet, .. } = self.demand;
         let (fault, fault_length) = id.fault(&service.faults);
+        let at_peak = self.load.all.steady_at(peak_second(&self.load.all) / fleet.pools());
         let mut drill = Drill {
-            workload: self.load.all.steady_at(peak_second(&self.load.all) / fleet.pools()),
+            workload: self.setup.as_acquires(self.demand, at_peak),
             pool: self.setup.pool(self.demand),
             pools: fleet.pools(),
             proxy: None,

@@ -68,6 +68,16 @@ impl Setup {
         Some(Environments { strategy, concurrency, ..Environments::today(demand)? })
     }
 
+    /// A worker that keeps no connection opens one for a whole request, and not for each query.
+    pub fn as_acquires(&self, demand: &Demand, workload: Workload) -> Workload {
+        if demand.service.pool.library.has_pool() || self.settings.max_idle != Some(0) {
+            return workload;
+        }
+        let mut merged = workload.with_holds(workload.holds().stretched(workload.queries.into()));
+        merged.queries = 1;
+        merged
+    }
+
     pub fn with_settings(&self, settings: Settings) -> Self {
         Self { settings, ..*self }
     }
@@ -111,7 +121,7 @@ impl Setup {
         let slots = (f64::from(self.slots) - extra).max(1.0);
         workload.shared_limit = (f64::from(likely_open) * all_pools > slots)
             .then_some(SharedLimit { pools: all_pools, slots });
-        (workload, pools)
+        (self.as_acquires(demand, workload), pools)
     }
 
     fn proxied_fleet(&self, demand: &Demand) -> Option<ProxiedFleet> {

@@ -19,9 +19,15 @@ pub const USUAL_SIZE: u32 = 10;
 pub struct Needs {
     pub least_that_works: u32,
     pub bad_day: u32,
+    /// The size that lets it recover from every drill, where that was found to take more. Else 0.
+    pub to_recover: u32,
 }
 
 impl Needs {
+    pub fn new(least_that_works: u32, bad_day: u32) -> Self {
+        Self { least_that_works, bad_day, to_recover: 0 }
+    }
+
     pub fn of_goal(now: &WaitGoal, bad_day_factor: f64, evaluator: &Evaluator) -> Self {
         let least_that_works = now.least_size(evaluator);
         let workload = now.workload.scaled(bad_day_factor);
@@ -29,30 +35,30 @@ impl Needs {
             true => WaitGoal { workload, at_least: least_that_works, ..*now }.least_size(evaluator),
             false => least_that_works,
         };
-        Self { least_that_works, bad_day }
+        Self::new(least_that_works, bad_day)
     }
 
     /// Of one pool. `for_bad_day` is false where only the least that works is asked for.
     pub fn of_service(demand: &Demand, for_bad_day: bool, evaluator: &Evaluator) -> Self {
         let (service, least) = (&demand.service, demand.least_usable_size());
         let needs = match (&service.runtime, demand.load.as_ref().zip(demand.wait_goal(1.0))) {
-            (Runtime::Functions(_), _) => Self {
-                least_that_works: functions::least_pool_size(demand),
-                bad_day: service.requests.connections_at_once(),
-            },
+            (Runtime::Functions(_), _) => Self::new(
+                functions::least_pool_size(demand),
+                service.requests.connections_at_once(),
+            ),
             (Runtime::Servers(_), Some((load, goal))) => {
                 let factor =
                     if for_bad_day { load.sizing_factor(load.bad_day_factor) } else { 1.0 };
                 Self::of_goal(&goal, factor, evaluator)
             }
-            (Runtime::Servers(_), None) => Self { least_that_works: least, bad_day: least },
+            (Runtime::Servers(_), None) => Self::new(least, least),
         };
         let bad_day = demand.size_for_threads().unwrap_or(needs.bad_day);
         Self { bad_day: bad_day.max(needs.least_that_works), ..needs }
     }
 
     pub fn with_least(self, least_that_works: u32) -> Self {
-        Self { least_that_works, bad_day: self.bad_day.max(least_that_works) }
+        Self { least_that_works, bad_day: self.bad_day.max(least_that_works), ..self }
     }
 }
 
@@ -117,7 +123,7 @@ impl Lever {
     }
 }
 
-/// The pool size past which the wait only moves into a busy database.
+/// The pool size past which the wait only moves into an overloaded database.
 pub fn most_for_cpu(demand: &Demand) -> Option<u32> {
     Some((demand.enough_for_cpu()? / demand.fleet.pools()).ceil() as u32)
 }
@@ -135,7 +141,8 @@ pub fn resilient(comfortable: u32, in_slowdown: Option<u32>) -> u32 {
 
 fn pool_claim(demand: &Demand, needs: Needs) -> Claim {
     let (service, fleet) = (&demand.service, &demand.fleet);
-    let usable = |size: u32| size.min(fleet.most_in_use.unwrap_or(size)).max(needs.bad_day);
+    let bad_day = needs.bad_day.max(needs.to_recover);
+    let usable = |size: u32| size.min(fleet.most_in_use.unwrap_or(size)).max(bad_day);
     let comfortable =
         usable(if demand.load.is_some() { SMALLEST_ADVISED_SIZE } else { USUAL_SIZE });
     let in_slowdown = demand.wait_goal(1.0).filter(|_| demand.has_cpu_to_spare());
@@ -147,9 +154,13 @@ fn pool_claim(demand: &Demand, needs: Needs) -> Claim {
             false => needs.least_that_works,
         },
         least_that_works: needs.least_that_works,
-        bad_day: needs.bad_day,
+        bad_day,
         comfortable,
-        resilient: usable(resilient(comfortable, in_slowdown)),
+        resilient: if needs.to_recover > 0 {
+            bad_day
+        } else {
+            usable(resilient(comfortable, in_slowdown))
+        },
         // With no size of its own, a pool has that of its threads.
         today: today
             .and_then(|today| today.effective.max_open.or(fleet.per_pool(&today.effective))),

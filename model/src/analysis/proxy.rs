@@ -36,7 +36,7 @@ pub struct ProxyDemand {
     slowdown_factor: Option<f64>,
     has_unpinned_clients: bool,
     has_traffic: bool,
-    /// The server connections of one pool past which the wait only moves into a busy database.
+    /// The server connections of one pool past which the wait only moves into an overloaded database.
     most_for_cpu: Option<u32>,
 }
 
@@ -97,9 +97,9 @@ impl ProxyDemand {
     pub fn needs(&self, for_bad_day: bool, evaluator: &Evaluator) -> Needs {
         let blind = u32::from(self.has_unpinned_clients);
         let factor = if for_bad_day { self.bad_day_factor } else { 1.0 };
-        self.goal.as_ref().map_or(Needs { least_that_works: blind, bad_day: blind }, |goal| {
-            Needs::of_goal(goal, factor, evaluator)
-        })
+        self.goal
+            .as_ref()
+            .map_or(Needs::new(blind, blind), |goal| Needs::of_goal(goal, factor, evaluator))
     }
 
     /// On the shared server connections. Pinned ones follow from the services' own sizes.

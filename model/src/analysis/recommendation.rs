@@ -34,8 +34,11 @@ impl Recommendation {
     /// over an ordinary day, which is the forecast that the plan shows. Where the second rules a size
     /// in or out, the slots are shared again with that knowledge.
     pub fn for_an_ordinary_day(system: &System, evaluator: &Evaluator) -> Self {
-        let mut requirements = Requirements::of(system, true, evaluator);
-        let mut has_missed = vec![false; system.services.len()];
+        Self::meeting(Requirements::of(system, true, evaluator), evaluator)
+    }
+
+    fn meeting(mut requirements: Requirements, evaluator: &Evaluator) -> Self {
+        let mut has_missed = vec![false; requirements.demands.len()];
         loop {
             let sizing = requirements.size();
             let services = 0..requirements.demands.len();
@@ -52,8 +55,31 @@ impl Recommendation {
         }
     }
 
-    /// Adds the timeouts, and the shortfalls that the finished settings show.
-    pub fn for_faults(mut self, evaluator: &Evaluator) -> Self {
+    /// Adds the timeouts. Where a storm is all that is then wrong, larger pools are tried against it.
+    pub fn for_faults(self, evaluator: &Evaluator) -> Self {
+        let found = self.with_timeouts(evaluator);
+        let is_storm = |it: &Shortfall| matches!(it, Shortfall::NeverRecovers(_));
+        if found.verdict() == Verdict::Ok || !found.shortfalls.iter().flatten().all(is_storm) {
+            return found;
+        }
+        let with_larger_pools = |times: u32| {
+            let mut requirements = found.requirements.clone();
+            for at in (0..found.advice.len()).filter(|at| !found.shortfalls[*at].is_empty()) {
+                let (sized, fleet) = (&found.sizing.services[at], &requirements.demands[at].fleet);
+                let larger =
+                    sized.size.saturating_mul(times).min(fleet.most_in_use.unwrap_or(u32::MAX));
+                (sized.lever == Lever::PoolSize && larger > sized.size).then_some(())?;
+                requirements.needs[at].to_recover = larger;
+            }
+            let is_ok = |it: &Self| it.verdict() == Verdict::Ok && !evaluator.is_spent();
+            let larger = Some(Self::meeting(requirements, evaluator)).filter(is_ok)?;
+            Some(larger.with_timeouts(evaluator)).filter(is_ok)
+        };
+        [2, 4].into_iter().find_map(with_larger_pools).unwrap_or(found)
+    }
+
+    /// With the shortfalls that the finished settings show.
+    fn with_timeouts(mut self, evaluator: &Evaluator) -> Self {
         for at in 0..self.advice.len() {
             let today = self.todays_setup(at).filter(|_| self.does_today_fit(at));
             self.advice[at] =

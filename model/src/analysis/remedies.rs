@@ -17,6 +17,8 @@ use crate::system::{Database, ProxyKind, ProxyMode, Servers};
 
 /// Amounts that the formulas accept but the simulation refuses are stepped past this many times.
 const RETRIES: u32 = 3;
+/// In simulated acquires, like the budgets of a plan's other parts.
+const LAST_RESORT_BUDGET: f64 = 1.5e6;
 /// One replica can then be lost.
 const FEWEST_REPLICAS: u32 = 2;
 const MOST_REPLICAS: u32 = 100_000;
@@ -71,7 +73,9 @@ pub fn find(scenario: &Scenario, found: &Recommendation, evaluator: &Evaluator) 
         remedies.extend((!is_outdone).then(|| search.mildest(service, &family)).flatten());
     }
     if remedies.is_empty() {
-        remedies.extend(search.several_together());
+        // The single changes may have spent the budget on being refused.
+        let evaluator = &evaluator.fork(LAST_RESORT_BUDGET);
+        remedies.extend(Search { evaluator, ..search }.several_together());
     }
     remedies.sort_by_key(|remedy| !remedy.is_quick());
     remedies
@@ -249,8 +253,8 @@ fn families<'a>(demand: &'a Demand, shortfalls: &[Shortfall], goal: Verdict) -> 
         shortfalls.iter().any(|it| kinds.contains(it) && it.verdict() > goal)
     };
     let lacks_threads = has([Shortfall::Threads, Shortfall::BadDayThreads]);
-    let lacks_cpu = has([Shortfall::DatabaseCpu, Shortfall::BadDayDatabaseCpu])
-        || demand.enough_for_cpu().is_some();
+    let lacks_cpu =
+        has([Shortfall::DatabaseCpu, Shortfall::BadDayDatabaseCpu]) || demand.is_cpu_busy();
     let servers = demand.service.runtime.servers();
     let for_servers =
         |family: fn(&'a Demand, &'a Servers) -> Option<Family<'a>>| family(demand, servers?);
@@ -288,7 +292,7 @@ fn cures_for(shortfall: Shortfall, demand: &Demand) -> Vec<Family<'_>> {
         }
         Shortfall::Throttled | Shortfall::BadDayThrottled => vec![raise_concurrency(demand)],
         _ => {
-            let is_busy = demand.enough_for_cpu().is_some();
+            let is_busy = demand.is_cpu_busy();
             let socket = servers.and_then(|it| leave_socket(demand, it));
             let both = [larger_limit(demand), more_proxy_clients(demand), socket];
             return both
@@ -326,8 +330,10 @@ fn scale_out<'a>(demand: &Demand, servers: &'a Servers) -> Option<Family<'a>> {
     family(most.saturating_sub(from), move |more| Edit::ScaleOut(from + more))
 }
 
+type SetCount = fn(u32) -> Edit;
+
 /// How many of a process's threads or a replica's workers there are, and the edit that changes that.
-fn threads_or_workers(servers: &Servers) -> Option<(u32, fn(u32) -> Edit)> {
+fn threads_or_workers(servers: &Servers) -> Option<(u32, SetCount)> {
     match servers.workers {
         Some(workers) => Some((workers.count, Edit::Workers)),
         None => Some((servers.requests_at_once()?, Edit::Threads)),

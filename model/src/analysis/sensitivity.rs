@@ -55,7 +55,7 @@ pub fn find(system: &System, verdict: Verdict, evaluator: &Evaluator) -> Option<
     } else if !service.pool.library.connection_per_thread {
         let bad_day =
             demand.wait_goal(load.sizing_factor(load.bad_day_factor))?.least_size(evaluator);
-        *needs = Needs { least_that_works: needs.least_that_works.min(bad_day), bad_day };
+        *needs = Needs::new(needs.least_that_works.min(bad_day), bad_day);
     }
     let sizing = requirements.size();
     let shortfall = Shortfall::of_sizing(&requirements, &sizing, 0)

@@ -108,9 +108,7 @@ pub fn acquire_timeout(
         let is_fine = BRIEF_FAULTS.into_iter().all(is_harmless) && kept.endless_drill().is_none();
         let better = (!is_fine).then(|| fresh(&advised)).filter(|(time, _)| {
             let other = with(Some(*time));
-            let rivals = std::iter::once(&kept).chain(&today);
-            worse_in(&kept, &other).is_some()
-                && rivals.into_iter().all(|it| worse_in(&other, it).is_none())
+            worse_in(&kept, &other).is_some() && worse_in(&other, &kept).is_none()
         });
         return better
             .map_or((todays, TimeoutReason::Today), |(time, reason)| (Some(time), reason));

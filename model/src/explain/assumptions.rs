@@ -39,6 +39,12 @@ pub fn unchecked(subject: &Subject) -> Vec<Assumption> {
         !database.is_limit_known,
         format!("{name}'s real limit, which {} gives", limit_query(database.engine)),
     );
+    let runs_today = demand.proxy.as_ref().filter(|proxy| proxy.todays_pool_size.is_some());
+    missing.add(
+        "proxy_clients",
+        runs_today.is_some_and(|proxy| proxy.is_client_limit_unknown()),
+        "today's max_client_conn, which is only 100 by default",
+    );
     let Some(load) = &demand.load else {
         missing.add("rps", true, "waits, drills and CPU, which need the traffic");
         return missing.found;

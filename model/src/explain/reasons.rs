@@ -143,6 +143,9 @@ fn pool_size(subject: &Subject) -> String {
         _ if size < claim.least_that_works => {
             format!("The most that {pools} can have of {room}, though this traffic needs {least}.")
         }
+        _ if subject.needs.to_recover > 0 => format!(
+            "A bad day needs {bad_day}, but a smaller pool than this stayed down after a drill: it must also work off the backlog and the retries."
+        ),
         _ if claim.today > Some(size) => format!(
             "Lowered only as far as {pools}, at the worst moment, need to fit {room}.{}{}",
             demand

@@ -58,6 +58,13 @@ fn title(edit: &Edit, subject: &Subject) -> String {
         Edit::ScaleOut(replicas) => {
             format!("Scale out from {} to {}", count(fleet.steady), counted(replicas, "replica"))
         }
+        Edit::FewerReplicas(replicas) if subject.library().connection_per_thread => {
+            format!(
+                "Run {} replicas of the same size, not {}",
+                count(replicas),
+                count(fleet.scaled_out)
+            )
+        }
         Edit::FewerReplicas(replicas) => {
             format!("Run {} larger replicas, not {}", count(replicas), count(fleet.scaled_out))
         }
@@ -117,6 +124,7 @@ fn detail(edit: &Edit, subject: &Subject) -> String {
     match *edit {
         Edit::HoldAutoscaling(_) => "The slots that were kept for more replicas then go to larger pools.",
         Edit::ScaleOut(_) => "Each replica then takes less of the traffic. Raise the autoscaler's minimum, so that it stays so.",
+        Edit::FewerReplicas(_) if library.connection_per_thread => "Each thread keeps a connection, so only fewer threads in all take fewer slots. Check that they still carry your traffic.",
         Edit::FewerReplicas(_) => "Every pool keeps spare connections for chance peaks, so a few large pools need fewer than many small ones.",
         Edit::Threads(threads) if servers.and_then(|it| it.requests_at_once()) < Some(threads) => {
             "Requests queue for a thread, not for a connection. Check that a replica has the memory and CPU for more."

@@ -3,9 +3,7 @@
 use super::forecast::shown_wait;
 use super::subject::{Subject, database_name, need};
 use super::{drills, workers};
-use crate::analysis::{
-    Environments, Fill, Shortfall, Shutdown, Verdict, most_for_cpu, most_for_platform,
-};
+use crate::analysis::{Environments, Evaluation, Shortfall, Shutdown, Verdict, most_for_platform};
 use crate::base::words::{count, counted, duration, number, percent};
 use crate::system::Strategy;
 
@@ -49,10 +47,15 @@ fn action(subject: &Subject) -> String {
         return format!("Keep {} in each replica", workers::described(workers));
     }
     let (size, today) = (count(subject.sizing.size), subject.service().todays_settings());
+    // The config can change how the pool tests its connections, though no setting does.
+    let is_as_advised = |today: &Evaluation| {
+        let (today, advised) = (&today.setup, &subject.advised().setup);
+        (today.settings, today.mechanics) == (advised.settings, advised.mechanics)
+    };
     match subject.sizing.claim.today == Some(subject.sizing.size)
         && today.is_some_and(|it| it.max_open.is_some())
     {
-        true if today.as_ref() == Some(subject.advised_settings()) => {
+        true if subject.todays().is_some_and(is_as_advised) => {
             format!("Change nothing, and keep the pool size at {size}")
         }
         true => format!("Keep the pool size at {size}"),
@@ -190,26 +193,12 @@ fn infeasible(subject: &Subject, shortfall: Shortfall) -> String {
             need(sizing.claim.least_that_works),
             count(sizing.claim.most),
         ),
-        (Shortfall::ProxyRoom, _, Some(proxy)) if proxy.sizing.pinned == 0 => {
-            match demand.enough_for_cpu() {
-                Some(_)
-                    if proxy.database_connections(&proxy.advised.0)
-                        < Fill::WithSpare.of(sizing.slots).into() =>
-                {
-                    format!(
-                        "The database's CPU is the limit: the proxy needs {}, but beyond {} the wait only moves into the database.",
-                        counted(proxy.needs.least_that_works, "server connection"),
-                        count(proxy.sizing.shared),
-                    )
-                }
-                _ => format!(
-                    "Nothing fits: the proxy needs {} in each of {}, and there are {} usable slots for it.",
-                    counted(proxy.needs.least_that_works, "server connection"),
-                    counted(proxy.demand.proxy.pools(), "pool"),
-                    count(sizing.slots),
-                ),
-            }
-        }
+        (Shortfall::ProxyRoom, _, Some(proxy)) if proxy.sizing.pinned == 0 => format!(
+            "Nothing fits: the proxy needs {} in each of {}, and there are {} usable slots for it.",
+            counted(proxy.needs.least_that_works, "server connection"),
+            counted(proxy.demand.proxy.pools(), "pool"),
+            count(sizing.slots),
+        ),
         _ if subject.servers().is_none() && sizing.fits => format!(
             "Nothing fits: the peak needs {} environments, and even if each releases its connection there is room for {}.",
             need(sizing.claim.least_that_works),
@@ -255,10 +244,6 @@ fn no_room(subject: &Subject) -> String {
         _ if most >= least => format!(
             "Nothing fits: the smallest pools and proxies together overrun {}.",
             database_name(&demand.database)
-        ),
-        limit if limit == most_for_cpu(demand) => format!(
-            "The database's CPU is the limit: a pool needs {needed} {goal}, but beyond {} the wait only moves into the database.",
-            count(most)
         ),
         limit if limit == most_for_platform(demand) => format!(
             "Nothing fits: a pool needs {needed} {goal}, and Cloud Run's socket to Cloud SQL allows {}.",

@@ -30,6 +30,12 @@ pub fn missing(scenario: &Scenario, source: &Inputs, flags: &[Flag]) -> Vec<Stri
                 key("proxy_pool")
             ));
         }
+        if service.pool.proxy.is_some_and(|proxy| proxies[proxy].is_client_limit_unknown()) {
+            lines.push(format!(
+                "{}: give PgBouncer's max_client_conn, even if it is the default of 100",
+                key("proxy_clients")
+            ));
+        }
     }
     lines.extend(
         databases.iter().filter_map(|database| maybe_the_same(inputs, database, databases)),

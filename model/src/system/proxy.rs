@@ -38,6 +38,11 @@ impl Proxy {
         self.processes * self.pairs
     }
 
+    /// RDS Proxy has no such limit.
+    pub fn is_client_limit_unknown(&self) -> bool {
+        self.kind == ProxyKind::PgBouncer && self.max_clients.is_none()
+    }
+
     /// Over all processes.
     pub fn client_limit(&self) -> Option<u32> {
         self.max_clients.map(|clients| clients.saturating_mul(self.processes))

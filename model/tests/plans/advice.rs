@@ -259,3 +259,20 @@ fn a_pool_with_a_connection_for_each_busy_thread_is_not_saturated() {
     assert!(finding(&plan, "threads-saturated").is_some());
     assert!(!plan.recommended.forecast.unwrap().saturated);
 }
+
+#[test]
+fn a_pool_that_works_is_not_cut_while_the_cores_keep_up() {
+    let plan = plan(
+        "replicas=8&database=rds-postgres-db.m6g.large&rps=2000&latency_p50=8ms&db_cpu_percent=85&max_open=25&max_idle=25",
+    );
+    assert_eq!((plan.verdict, cap(&plan)), (Verdict::Tight, 25));
+}
+
+#[test]
+fn todays_capacity_ends_where_todays_proxy_gives_out() {
+    let plan = plan(
+        "replicas=12&max_open=20&max_idle=20&proxy=pgbouncer&proxy_pool=20&max_connections=200&rps=700&latency_p50=40ms",
+    );
+    // Twenty connections carry 394 such holds a second at the very most.
+    assert!((250.0..394.0).contains(&plan.capacity.unwrap().current_rps.unwrap()));
+}

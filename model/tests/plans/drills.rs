@@ -242,3 +242,12 @@ fn the_database_refuses_connects_past_its_limit_on_an_ordinary_day_too() {
     // Erlang's loss formula, for a load of 25 on 20.
     assert!((share - 0.28).abs() < 0.03, "{share}");
 }
+
+#[test]
+fn a_storm_that_only_a_larger_pool_ends_gets_one() {
+    let plan = plan(
+        "library=hikari&replicas=6&threads=200&max_connections=400&latency_p50=20ms&rps=900&max_open=12&min_idle=10&max_idle_time=5m&query_timeout=30s&caller_timeout=2s&retries=2",
+    );
+    assert!(plan.drills.iter().any(|drill| drill.current.unwrap().recovery_s.is_none()));
+    assert_eq!((plan.verdict, plan.recommended.settings.max_open), (Verdict::Ok, Some(24)));
+}

@@ -47,3 +47,13 @@ fn the_services_cpu_adds_up() {
         1
     );
 }
+
+#[test]
+fn a_bad_day_is_one_for_every_services_cpu_at_once() {
+    let at = |percent| {
+        plan(&format!(
+            "max_connections=900&db_cores=4&db_cpu_percent={percent}&a.rps=1000&b.rps=1000"
+        ))
+    };
+    assert_eq!([35, 45].map(|percent| at(percent).verdict), [Verdict::Ok, Verdict::Tight]);
+}

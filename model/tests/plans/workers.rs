@@ -42,8 +42,9 @@ fn too_few_workers_are_named_with_how_many_it_takes() {
 }
 
 #[test]
-fn connections_that_are_not_persistent_cost_a_connect_each() {
-    let plan = plan(&format!("{DJANGO}&rps=500&max_connections=800&pool_close=each-request"));
+fn connections_that_are_not_persistent_cost_a_connect_for_each_request() {
+    let plan =
+        plan(&format!("{DJANGO}&rps=500&max_connections=800&queries=5&pool_close=each-request"));
     let connects = plan.current.as_ref().unwrap().forecast.as_ref().unwrap().connects_per_s;
     assert!(
         (connects - 500.0).abs() < 25.0 && finding(&plan, "idle-churn").is_some(),

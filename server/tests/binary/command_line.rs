@@ -203,6 +203,8 @@ fn compare_shows_only_what_differs_in_every_format() {
     assert!(results.iter().all(|row| row["values"][0] != row["values"][1]) && results.len() > 2);
     assert!(compare("markdown").stdout.contains("| Usable slots | 97 | 897 |"));
     assert!(compare("text").stdout.contains("Usable slots"));
+    let resized = ["compare", "db_cores=2", "db_cores=8", "--rps=1000", "--db-cpu-percent=50"];
+    assert_refused(&run(&resized), &["give db_cpu_time", "1ms"]);
     assert_refused(
         &run(&["compare", "rps=5", "rps=many"]),
         &["rps=many: the scenario has 1 bad key"],

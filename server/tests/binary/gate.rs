@@ -42,8 +42,12 @@ fn it_needs_every_services_cap() {
 
 #[test]
 fn it_needs_the_pool_of_a_proxy() {
-    assert_refused(&check(&[FITS, "--proxy", "pgbouncer"]), &["proxy_pool: give"]);
-    assert_eq!(check(&[FITS, "--proxy", "pgbouncer", "--proxy-pool", "500"]).code, 1);
+    assert_refused(
+        &check(&[FITS, "--proxy", "pgbouncer"]),
+        &["proxy_pool: give", "proxy_clients: give"],
+    );
+    let proxy = ["--proxy=pgbouncer", "--proxy-pool=500", "--proxy-clients=1000"];
+    assert_eq!(check(&[&[FITS], &proxy[..]].concat()).code, 1);
 }
 
 #[test]
