@@ -6,12 +6,20 @@ use crate::config::{self, Choices, Config, Doubt, Observed, PoolSettings, Why};
 use crate::input::{Files, Options, Remarks, numbered};
 use crate::{FROM_OPTIONS, File, ImportError};
 
+/// More than a scenario has services.
+const MOST_PLACES: usize = 100;
+
 #[derive(Debug, Default)]
 pub struct Deployed {
     pub values: Vec<DeployedValue>,
     /// Keys that the files set, or may, to something that cannot be told. Each message names the file and line.
     pub unresolved: Vec<Unresolved>,
     pub notes: Vec<String>,
+    /// The places of the other pools and containers in each replica, which the values do not count.
+    pub further_pools: Vec<String>,
+    /// The place of the workload that was read, and those of the others.
+    pub workload: Option<String>,
+    pub other_workloads: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -35,7 +43,7 @@ pub fn deployed(files: &[File], options: &Inputs) -> Result<Deployed, ImportErro
     let options = Options::new(options, FROM_OPTIONS)?;
     let (files, mut remarks) = (Files::decode(files)?, Remarks::default());
     let config = config::read(&files, &Choices::new(&options)?, Observed::default(), &mut remarks)?;
-    let Config { mut pools, facts, mentions, faults, rival_workloads, .. } = config;
+    let Config { mut pools, facts, mentions, faults, unread, .. } = config;
     let place = |line| files.place(line);
     let places = |lines: &[usize]| {
         lines.iter().take(12).map(|line| place(*line)).collect::<Vec<_>>().join(", ")
@@ -49,16 +57,19 @@ pub fn deployed(files: &[File], options: &Inputs) -> Result<Deployed, ImportErro
             empty.name
         )));
     }
-    if !rival_workloads.is_empty() {
-        let places = places(&rival_workloads);
+    if unread.candidates.len() > 1 {
+        let places = places(&unread.candidates);
         return Err(ImportError::new(format!(
-            "several workloads may run the pool ({places}); name one with --workload"
+            "several workloads may run the pool ({places}); give the name or number of one with --workload, and count each other that connects as a service of its own"
         )));
     }
     let has_settings =
         |pool: &PoolSettings| config::POOL_KEYS.split(' ').any(|key| pool.settled.has(key));
+    // A database that is only named has a pool too, with its library's defaults.
+    let mut further = unread.containers;
     if pools.iter().any(has_settings) {
-        pools.retain(has_settings);
+        let bare = pools.extract_if(.., |pool| !has_settings(pool));
+        further.extend(bare.filter(|pool| !pool.name.is_empty()).map(|pool| pool.line));
     }
     let pool = match options.read("pool", |text| text.parse().ok())? {
         Some(number) => pools.swap_remove(numbered("pool", number, pools.len())?),
@@ -68,8 +79,12 @@ pub fn deployed(files: &[File], options: &Inputs) -> Result<Deployed, ImportErro
                 "there are several pools ({places}); give the number of one with --pool"
             )));
         }
-        None => pools.into_iter().next().unwrap_or_default(),
+        None if pools.is_empty() => PoolSettings::default(),
+        None => pools.remove(0),
     };
+    let is_pool = |other: &&PoolSettings| has_settings(other) || !other.name.is_empty();
+    further.extend(pools.iter().filter(is_pool).map(|other| other.line));
+    further.sort_unstable();
     let library = pool.library.map(|library| DeployedValue {
         key: "library",
         value: library.to_string(),
@@ -107,8 +122,15 @@ pub fn deployed(files: &[File], options: &Inputs) -> Result<Deployed, ImportErro
     }
     let notes = overriding
         .into_iter()
-        .filter(|doubt| doubt.why.is_weak())
+        .filter(|doubt| doubt.why.is_weak() && doubt.why != Why::SetElsewhere)
         .take(12)
         .map(|doubt| explain(doubt) + ".");
-    Ok(Deployed { values, unresolved, notes: notes.collect() })
+    Ok(Deployed {
+        values,
+        unresolved,
+        notes: notes.collect(),
+        further_pools: further.into_iter().take(MOST_PLACES).map(place).collect(),
+        workload: unread.candidates.first().copied().map(place),
+        other_workloads: unread.workloads.into_iter().take(MOST_PLACES).map(place).collect(),
+    })
 }

@@ -98,6 +98,10 @@ pub enum Why {
     Unplaced,
     /// Spring Boot binds no property of this name.
     Unbound,
+    /// Nothing sets it, and the default depends on the machine, the cluster or a file.
+    LeftToDefault,
+    /// A command leaves it to a variable or a file, which may be among those given.
+    SetElsewhere,
 }
 
 impl Why {
@@ -108,7 +112,14 @@ impl Why {
 
     /// Whether it says nothing against a value that another line gives.
     pub fn is_weak(self) -> bool {
-        matches!(self, Why::MissingVariables | Why::TwoMeanings | Why::Unplaced | Why::Unbound)
+        matches!(
+            self,
+            Why::MissingVariables
+                | Why::TwoMeanings
+                | Why::Unplaced
+                | Why::Unbound
+                | Why::SetElsewhere
+        )
     }
 }
 
@@ -125,6 +136,9 @@ impl Doubt {
             }
             Why::PartlyFallback => {
                 format!("sets a part of the {name} from a variable that is not shown")
+            }
+            Why::LeftToDefault | Why::SetElsewhere => {
+                format!("leaves the {name} to a default or a setting that is not shown")
             }
             Why::NoUnit => format!("sets the {name} to a number with no unit"),
             Why::Nanoseconds => format!(

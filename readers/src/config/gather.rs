@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::claim::Claim;
 use super::entry::{Entry, Origin, flatten};
 use super::meaning::{has_known_name, has_telling_name};
-use super::platforms::{Container, Role, Workload, aws, compose, kubectl, kubernetes};
+use super::platforms::{Container, Role, Workload, aws, compose, helm, kubectl, kubernetes};
 use super::spellings::mentions_setting;
 use super::syntax::{self, Fault, Format, LONGEST_SOURCE, is_logged};
 use super::tree::{Node, Shape};
@@ -32,6 +32,9 @@ pub struct Gathered {
     /// Lines of statistics, in order.
     pub sample_lines: Vec<usize>,
     objects: Vec<Node>,
+    compose_files: Vec<Node>,
+    /// Documents that may be a chart's values.
+    values: Vec<Node>,
     resources: aws::Resources,
 }
 
@@ -111,13 +114,14 @@ impl Gathered {
             Format::Ini if is_pgbouncers => {
                 pgbouncer::read(&root, &mut self.entries, &mut self.claims)
             }
-            Format::Nested if kubernetes::is_object(&root) => self.objects.push(root),
-            Format::Nested if compose::is_compose(&root) => {
-                self.workloads.extend(compose::workloads(&root))
+            Format::Nested if kubernetes::is_kustomization(&root) => {
+                self.faults.push((root.line, Fault::Kustomization))
             }
+            Format::Nested if kubernetes::is_object(&root) => self.objects.push(root),
+            Format::Nested if compose::is_compose(&root) => self.compose_files.push(root),
             Format::Nested if self.resources.add_cloudformation(&root) => {}
             Format::Nested | Format::Ini | Format::Properties => {
-                kubernetes::values(&root, "", &mut self.workloads);
+                self.values.push(root.clone());
                 let first = self.entries.len();
                 // Sidekiq's keys are Ruby's symbols.
                 let program = if root.field(":concurrency").is_some() { "sidekiq" } else { "" };
@@ -152,6 +156,8 @@ impl Gathered {
         let stack = std::mem::take(&mut self.resources).read();
         let (workloads, loose) = kubernetes::workloads(&std::mem::take(&mut self.objects))?;
         self.workloads.extend(workloads.into_iter().chain(stack.workloads));
+        self.workloads.extend(compose::workloads(&std::mem::take(&mut self.compose_files)));
+        self.workloads.extend(helm::workloads(&std::mem::take(&mut self.values)));
         self.workloads.sort_by_key(|workload| workload.line);
         self.claims.extend(stack.claims);
         self.entries.extend(stack.entries);
@@ -159,7 +165,7 @@ impl Gathered {
     }
 
     pub fn add_container(&mut self, container: Container) -> Result<(), ImportError> {
-        let Container { role, line, mut entries, mut files } = container;
+        let Container { role, line, mut entries, mut files, .. } = container;
         match role {
             Role::Other => return Ok(()),
             Role::Application => {}

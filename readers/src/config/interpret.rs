@@ -12,7 +12,7 @@ use super::platforms::LEAST_REPLICAS;
 use super::pools::{POOL_KEYS, PoolSettings};
 use super::profiles::{self, Active};
 use super::spellings::{BACKEND, POOLING};
-use super::{Choices, Config};
+use super::{Choices, Config, launchers};
 use crate::input::Remarks;
 use crate::names::{is_one_of, squashed, words};
 use crate::value::Value;
@@ -57,6 +57,7 @@ pub fn all(
 
     let (mut facts, mut pools) = (claims, Vec::<(PoolSettings, Vec<Claim>)>::new());
     facts.extend(persistent.map(|line| Claim::choice("library", LibraryId::Django.as_str(), line)));
+    facts.extend(launchers::processes(&entries, &variables));
     let valued: Vec<_> = meant
         .iter()
         .map(|(entry, meaning)| claims_of(entry, meaning, &variables, engine))

@@ -10,6 +10,7 @@ mod entry;
 mod fragments;
 mod gather;
 mod interpret;
+mod launchers;
 mod meaning;
 mod pgbouncer;
 mod platforms;
@@ -25,6 +26,7 @@ pub use meaning::proxy_mode;
 pub use pools::{POOL_KEYS, PoolSettings, fits};
 pub use spellings::OVERFLOW;
 pub use syntax::Fault;
+pub use workloads::Unread;
 
 use crate::ImportError;
 use crate::input::{Files, Options, Remarks};
@@ -70,8 +72,7 @@ pub struct Config {
     /// Doubts that matter only if nothing else gives their key.
     pub mentions: Vec<Doubt>,
     pub faults: Vec<(usize, Fault)>,
-    /// The lines of the workloads that could run the pool, if nothing says which does. The first was read.
-    pub rival_workloads: Vec<usize>,
+    pub unread: Unread,
     /// A parser took some of the text.
     pub has_documents: bool,
     /// The line on which Django keeps connections open although it runs under ASGI.
@@ -90,7 +91,7 @@ pub fn read(
         gathered.add_file(file.name, &as_typed(file.text), file.first_line)?;
     }
     gathered.link()?;
-    let rival_workloads = workloads::choose(&mut gathered, choices, remarks)?;
+    let unread = workloads::choose(&mut gathered, choices, remarks)?;
     gathered.entries.retain(|entry| gathered.sample_lines.binary_search(&entry.line).is_err());
     let is_nested =
         |entry: &entry::Entry| entry.origin == entry::Origin::File && entry.name.contains('.');
@@ -100,7 +101,7 @@ pub fn read(
         remarks.note("So many lines of the log have settings that only the first were read.");
     }
     let mut config = Config {
-        rival_workloads,
+        unread,
         has_documents,
         faults: std::mem::take(&mut gathered.faults),
         ..Config::default()

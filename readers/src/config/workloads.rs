@@ -15,13 +15,23 @@ use crate::{ImportError, Question};
 
 const OFFERED: usize = 12;
 
+/// The lines of what may hold connections beside the pool that was read.
+#[derive(Default)]
+pub struct Unread {
+    /// The workloads that the user's choice, if any, leaves open. The first was read.
+    pub candidates: Vec<usize>,
+    /// Those that the choice rules out.
+    pub workloads: Vec<usize>,
+    /// The chosen workload's containers after the first, apart from well-known software.
+    pub containers: Vec<usize>,
+}
+
 /// Adds the chosen workload to what was gathered, with any database or proxy beside it.
-/// Returns the lines of those that are as likely, the chosen one first, or none if it stands out.
 pub fn choose(
     gathered: &mut Gathered,
     choices: &Choices,
     remarks: &mut Remarks,
-) -> Result<Vec<usize>, ImportError> {
+) -> Result<Unread, ImportError> {
     // Where nothing else could run the pool, a workload counts whatever its image.
     let has_application = gathered.workloads.iter().any(Workload::is_application);
     let is_other = |workload: &Workload| {
@@ -42,7 +52,8 @@ pub fn choose(
             .into_iter()
             .try_for_each(|container| gathered.add_container(container))?;
     }
-    let signs: Vec<_> = applications.iter().map(sign_of_a_pool).collect();
+    let signs: Vec<_> =
+        applications.iter().map(|workload| (!workload.is_task, sign_of_a_pool(workload))).collect();
     let likeliest: Vec<_> =
         (0..signs.len()).filter(|index| Some(&signs[*index]) == signs.iter().max()).collect();
     let chosen = match (&choices.workload, likeliest.first()) {
@@ -58,7 +69,7 @@ pub fn choose(
             })?
         }
         (None, Some(first)) => *first,
-        (None, None) => return Ok(Vec::new()),
+        (None, None) => return Ok(Unread::default()),
     };
     if applications.len() > 1 {
         let all = count(applications.len() as u64);
@@ -73,20 +84,32 @@ pub fn choose(
             Question::new("workload", "Which workload runs the pool?", answers).taking(chosen + 1),
         );
     }
-    // One that only connects has a pool too, with its library's defaults.
-    let may_have_pool = |index: &usize| signs[*index] > 0 || signs[chosen] == 0;
-    let others = (0..signs.len())
-        .filter(|index| *index != chosen && choices.workload.is_none())
-        .filter(may_have_pool);
-    let rivals: Vec<_> =
-        std::iter::once(chosen).chain(others).map(|index| applications[index].line).collect();
+    // A workload that shows no sign of a pool may have one all the same, set in its image.
+    let is_candidate = |index: &usize| {
+        choices
+            .workload
+            .as_ref()
+            .is_none_or(|asked| applications[*index].name.eq_ignore_ascii_case(asked))
+    };
+    let (rivals, others): (Vec<_>, Vec<_>) =
+        (0..applications.len()).filter(|index| *index != chosen).partition(is_candidate);
+    let line = |index: usize| applications[index].line;
+    let mut names = std::collections::HashSet::new();
+    let containers = applications[chosen].containers.iter();
+    let containers =
+        containers.filter(|own| own.role == Role::Application && names.insert(own.name.clone()));
+    let unread = Unread {
+        candidates: std::iter::once(chosen).chain(rivals).map(line).collect(),
+        workloads: others.into_iter().map(line).collect(),
+        containers: containers.skip(1).map(|container| container.line).collect(),
+    };
     let workload = applications.swap_remove(chosen);
     if workload.containers.iter().any(|container| container.role == Role::PgBouncer) {
         gathered.claims.extend(most_replicas(&workload));
     }
     gathered.claims.extend(workload.claims);
     workload.containers.into_iter().try_for_each(|container| gathered.add_container(container))?;
-    Ok(if rivals.len() > 1 { rivals } else { Vec::new() })
+    Ok(unread)
 }
 
 /// 2 if it has a pool's settings, 1 if it has a database's address, and else 0.

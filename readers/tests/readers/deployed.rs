@@ -65,3 +65,127 @@ fn what_no_key_can_settle_is_refused() {
     }
     assert_eq!(value(&from(&[("a", &two)], "workload=search").unwrap(), "max_open"), "3 a:70");
 }
+
+fn deployment(name: &str, containers: &str) -> String {
+    format!(
+        "kind: Deployment\nmetadata: {{name: {name}}}\nspec:\n  replicas: 2\n  template: {{spec: {{containers: [{containers}]}}}}\n"
+    )
+}
+
+const APP: &str = "{name: app, image: shop, env: [{name: DB_POOL, value: '6'}]}";
+
+/// The value for a key, `open` if it is unresolved, or `none`.
+fn outcome(texts: &[&str], key: &str) -> String {
+    let files: Vec<_> = texts.iter().map(|text| ("a", *text)).collect();
+    let deployed = from(&files, "").unwrap_or_else(|error| panic!("{error}\n{texts:?}"));
+    if deployed.unresolved.iter().any(|open| open.key == key) {
+        return "open".to_owned();
+    }
+    let value = deployed.values.iter().find(|value| value.key == key);
+    value.map_or("none".to_owned(), |value| value.value.clone())
+}
+
+#[test]
+fn no_workload_is_left_out_unless_another_is_named() {
+    let web = deployment("web", APP);
+    for other in [
+        &*deployment("mailer", "{image: shop}"),
+        "kind: CronJob\nmetadata: {name: web-report}\nspec: {jobTemplate: {spec: {template: {spec: {containers: [{image: shop}]}}}}}",
+        "kind: HorizontalPodAutoscaler\nspec: {scaleTargetRef: {name: wbe}, maxReplicas: 9}",
+        "services:\n  jobs: {image: shop, deploy: {replicas: 7}}",
+        "image: shop\njobs: {replicas: 7}",
+    ] {
+        let files = [("a", &*web), ("b", other)];
+        assert!(from(&files, "").unwrap_err().contains("--workload"), "{other}");
+        assert_eq!(from(&files, "workload=web").unwrap().other_workloads.len(), 1, "{other}");
+    }
+    assert_eq!(outcome(&[&web, &deployment("store", "{image: redis}")], "max_open"), "6");
+    let twins = ["eu", "us"].map(|place| deployment(&format!("web, namespace: {place}"), APP));
+    assert!(from(&[("a", &twins[0]), ("b", &twins[1])], "workload=web").is_err());
+}
+
+#[test]
+fn an_override_counts_in_either_order_or_is_refused() {
+    let values = "replicaCount: 3\nautoscaling: {enabled: false, minReplicas: 3, maxReplicas: 12}";
+    let compose = "services:\n  web: {image: shop, deploy: {replicas: 2}}";
+    for (base, over, key, expected) in [
+        (values, "autoscaling: {enabled: true}", "max_replicas", "12"),
+        (values, "image: shop", "max_replicas", "none"),
+        (values, "autoscaling: {enabled: true, maxReplicas: 30}", "max_replicas", "open"),
+        (values, "replicaCount: 9", "replicas", "open"),
+        ("replicaCount: 3", "autoscaling: {enabled: true}", "max_replicas", "open"),
+        ("jobs: {enabled: false, replicaCount: 8}", "jobs: {enabled: true}", "replicas", "8"),
+        (compose, "services:\n  web: {deploy: {replicas: 9}}", "replicas", "open"),
+    ] {
+        assert_eq!(outcome(&[base, over], key), expected, "{over}");
+        assert_eq!(outcome(&[over, base], key), expected, "{over}");
+    }
+    for overlay in [
+        "kind: Kustomization\nresources: [web.yaml]",
+        "replicas:\n- {name: web, count: 9}",
+        "- {op: replace, path: /spec/replicas, value: 9}",
+    ] {
+        let message = from(&[("a", &deployment("web", APP)), ("b", overlay)], "").unwrap_err();
+        assert!(message.contains("kustomize build"), "{message}");
+    }
+}
+
+#[test]
+fn cloud_run_scales_to_its_limit_or_the_platforms() {
+    for (service, revision, most) in [
+        ("run.googleapis.com/ingress: all", "", "100"),
+        ("run.googleapis.com/maxScale: '30'", "", "30"),
+        ("run.googleapis.com/maxScale: '30'", "autoscaling.knative.dev/maxScale: '8'", "8"),
+        ("", "autoscaling.knative.dev/max-scale: '400'", "400"),
+        ("", "autoscaling.knative.dev/max-scale: '0'", "open"),
+        ("", "", "open"),
+    ] {
+        let text = format!(
+            "apiVersion: serving.knative.dev/v1\nkind: Service\nmetadata:\n  annotations: {{{service}}}\n\
+            spec:\n  template:\n    metadata:\n      annotations: {{{revision}}}\n"
+        );
+        assert_eq!(outcome(&[&text], "max_replicas"), most, "{text}");
+    }
+}
+
+#[test]
+fn a_launchers_processes_are_counted_or_unresolved() {
+    for (command, processes) in [
+        ("uwsgi --http :80 --processes 6", "6"),
+        ("uwsgi --ini app.ini", "open"),
+        ("celery -A shop worker --concurrency=12", "12"),
+        ("celery -A shop worker --autoscale 9,2", "9"),
+        ("celery -A shop worker -P gevent -c 500", "1"),
+        ("celery -A shop worker", "open"),
+        ("pm2-runtime start main.js -i 3", "3"),
+        ("pm2-runtime start main.js -i 0", "open"),
+        ("pm2-runtime start main.js -i max", "open"),
+        ("sh -c \"migrate && /bin/gunicorn -w5 shop\"", "5"),
+        ("sh -c \"gunicorn -w 2 shop & celery worker -c 2\"", "open"),
+        ("bundle exec puma", "open"),
+        ("node main.js", "none"),
+    ] {
+        let manifest = deployment("web", &format!("{{image: shop, command: ['{command}']}}"));
+        assert_eq!(outcome(&[&manifest], "processes"), processes, "{command}");
+    }
+    assert_eq!(outcome(&["replicaCount: 2\ncommand: [uwsgi]\nargs: [-p, 7]"], "processes"), "7");
+    let with_variable = |command| {
+        deployment(
+            "web",
+            &format!("{{command: [{command}], env: [{{name: WEB_CONCURRENCY, value: '3'}}]}}"),
+        )
+    };
+    assert_eq!(outcome(&[&with_variable("puma")], "processes"), "3");
+    assert_eq!(outcome(&[&with_variable("celery, worker")], "processes"), "open");
+}
+
+#[test]
+fn further_pools_in_a_replica_are_listed() {
+    let further = |text: &str, options| from(&[("a", text)], options).unwrap().further_pools.len();
+    assert_eq!(further(&deployment("web", &format!("{APP}, {{name: jobs, image: shop}}")), ""), 1);
+    assert_eq!(further(&deployment("web", &format!("{APP}, {{name: mesh, image: envoy}}")), ""), 0);
+    assert_eq!(further(&format!("{0}---\n{0}", deployment("web", APP)), ""), 0);
+    let databases = "production:\n  primary: {adapter: postgresql, pool: 5}\n  \
+        cache: {adapter: postgresql, pool: 5}\n  queue: {adapter: postgresql}\n";
+    assert_eq!(further(databases, "pool=1"), 2);
+}

@@ -315,3 +315,19 @@ fn a_log_without_years_runs_on_through_new_year_and_the_end_of_february() {
         assert!(read(&log).findings[0].message.contains("600 connections over 1 min"), "{log}");
     }
 }
+
+#[test]
+fn another_clients_error_is_not_laid_to_the_database() {
+    assert_all(
+        [
+            ("redis.exceptions.ConnectionError: Too many connections", "refused"),
+            ("MongoServerError: too many connections", "refused"),
+            ("aiohttp.ClientError: Too many connections", "refused"),
+            ("JedisException: Timeout waiting for idle object", "refused"),
+            ("dial tcp 10.0.0.4:6379: connect: cannot assign requested address", "refused"),
+            ("[kafka-listener-1] SQLException: Too many connections", "over-limit"),
+            ("[http-nio-8080-exec-1] redistribute failed: Too many connections", "over-limit"),
+        ],
+        |diagnosis| faults(diagnosis).join(" "),
+    );
+}

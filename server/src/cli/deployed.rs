@@ -1,6 +1,6 @@
 //! `--from`, and `from` in a scenario file: values taken from the repository's own files.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use model::Inputs;
@@ -103,6 +103,7 @@ impl Request {
             }
         }
         let (mut taken, mut unresolved) = (Taken::default(), Vec::new());
+        let (mut counted, mut uncounted) = (Vec::new(), Vec::new());
         for service in
             names.iter().map(|name| Some(name.as_str())).chain(names.is_empty().then_some(None))
         {
@@ -120,6 +121,8 @@ impl Request {
             let deployed = readers::deployed(&files, &options.collect()).map_err(|error| {
                 service.map_or(error.to_string(), |name| format!("{name}: {error}"))
             })?;
+            counted.extend(deployed.workload.clone());
+            uncounted.extend(deployed.other_workloads.clone());
             unresolved.extend(taken.add(deployed, service, inputs, flags)?);
         }
         if !unresolved.is_empty() {
@@ -127,8 +130,26 @@ impl Request {
                 format!("the files leave values open\n  {}", unresolved.join("\n  ")).into()
             );
         }
+        let mut seen: HashSet<_> = counted.into_iter().collect();
+        uncounted.retain(|place| seen.insert(place.clone()));
+        if !uncounted.is_empty() {
+            taken.notes.push(format!(
+                "No service was read from these workloads, so describe any that connects: {}.",
+                uncounted.join(", ")
+            ));
+        }
         Ok(taken)
     }
+}
+
+/// Whether the scenario gives a service so many further pools, or makes it one of another's.
+fn describes_pools(count: usize, service: Option<&str>, inputs: &Inputs, flags: &[Flag]) -> bool {
+    let mut all = inputs.clone();
+    flags.iter().for_each(|flag| all.set(&flag.key(), &flag.value));
+    let parent = |name: &str| all.get(&qualified(Some(name), "pool_of")).map(str::trim);
+    let parents = all.service_names().into_iter().filter_map(parent);
+    let described = parents.filter(|parent| service.is_none_or(|name| name == *parent)).count();
+    described >= count || service.and_then(parent).is_some()
 }
 
 impl Taken {
@@ -155,7 +176,17 @@ impl Taken {
             let other_way = open.option.map(|option| format!(", or {option}")).unwrap_or_default();
             format!("{}; give {}{other_way}", open.message, flag_for(&full_key(open.key)))
         });
-        let open = open.collect();
+        let mut open: Vec<_> = open.collect();
+        let further = &deployed.further_pools;
+        if !is_given("extra_connections") && !describes_pools(further.len(), service, inputs, flags)
+        {
+            open.push(format!(
+                "each replica may have further pools ({}); give their connections in one replica with {}, or describe each with NAME.pool_of={}",
+                further.join(", "),
+                flag_for(&full_key("extra_connections")),
+                service.unwrap_or("SERVICE")
+            ));
+        }
         // An autoscaler's floor says less than the count that someone saw serving the traffic.
         let is_scaled = deployed.values.iter().any(|value| value.key == "max_replicas");
         let keeps_replicas = is_scaled && is_given("replicas");

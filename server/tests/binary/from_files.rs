@@ -88,3 +88,21 @@ fn either_import_command_reads_by_content() {
     );
     assert!(run(&["probe", "postgres", "--seconds", "5"]).stdout.contains("pg_sleep(5)"));
 }
+
+#[test]
+fn further_pools_must_be_counted() {
+    let manifest = "kind: Deployment\nspec:\n  replicas: 4\n  template:\n    spec:\n      containers:\n      \
+        - {name: web, env: [{name: DB_POOL, value: '10'}]}\n      - {name: jobs}\n";
+    let check = |flags: &[&str]| {
+        let mut command = pooltune(&["check", "--max-connections", "100"]);
+        finish(command.args(flags), manifest.as_bytes())
+    };
+    assert_refused(
+        &check(&["--from", "-"]),
+        &["standard input:8", "--extra-connections", "pool_of"],
+    );
+    assert_eq!(check(&["--from", "-", "--extra-connections", "0"]).code, 0);
+    assert_eq!(check(&["--from", "-", "--extra-connections", "20"]).code, 1);
+    let described = check(&["--web.from", "-", "--jobs.pool_of", "web", "--jobs.max_open", "20"]);
+    assert_eq!(described.code, 1, "{described:?}");
+}

@@ -264,7 +264,7 @@ fn on(platform: &'static str, resource: &Resource) -> Workload {
         name,
         line,
         claims: vec![Claim::choice("platform", platform, line)],
-        containers: Vec::new(),
+        ..Workload::default()
     }
 }
 

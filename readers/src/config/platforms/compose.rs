@@ -1,15 +1,21 @@
 //! The services of a Compose file.
 
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
 use super::{Container, Workload};
 use crate::config::claim::{Claim, Why};
 use crate::config::tree::Node;
 
 pub fn is_compose(root: &Node) -> bool {
     let services = root.field("services").map_or(&[][..], Node::fields);
-    services.iter().any(|(_, service)| service.get("image build environment").is_some())
+    services.iter().any(|(_, service)| {
+        service.get("image build environment deploy scale command extends").is_some()
+    })
 }
 
-pub fn workloads(root: &Node) -> Vec<Workload> {
+/// A service that several files describe is one workload.
+pub fn workloads(files: &[Node]) -> Vec<Workload> {
     let workload = |(name, service): &(String, Node)| {
         let mut workload =
             Workload { name: name.clone(), line: service.line, ..Workload::default() };
@@ -38,5 +44,12 @@ pub fn workloads(root: &Node) -> Vec<Workload> {
         workload.containers.push(container);
         workload
     };
-    root.field("services").map_or(&[][..], Node::fields).iter().map(workload).collect()
+    let mut by_name = BTreeMap::<_, Workload>::new();
+    for service in files.iter().filter_map(|root| root.field("services")).flat_map(Node::fields) {
+        match by_name.entry(&service.0) {
+            Entry::Occupied(mut first) => first.get_mut().join(workload(service)),
+            Entry::Vacant(slot) => _ = slot.insert(workload(service)),
+        }
+    }
+    by_name.into_values().collect()
 }

@@ -1,15 +1,16 @@
-//! Kubernetes workloads with their autoscalers and ConfigMaps, and the values of a Helm chart.
+//! Kubernetes workloads with their autoscalers and ConfigMaps.
 
 use std::collections::HashMap;
 
-use super::{Container, LEAST_REPLICAS, Workload, claim};
+use super::{Container, LEAST_REPLICAS, Workload, claim, knative};
 use crate::ImportError;
 use crate::config::claim::{Amount, Claim, Why};
-use crate::config::tree::Node;
+use crate::config::tree::{Node, Shape};
 use crate::input::at_most;
 use crate::names::is_one_of;
 
-const WORKLOADS: &str = "Deployment StatefulSet Rollout DeploymentConfig DaemonSet";
+const WORKLOADS: &str = "Deployment StatefulSet Rollout DeploymentConfig DaemonSet ReplicaSet ReplicationController Job CronJob Pod";
+const TASKS: &str = "Job CronJob Pod";
 const MAX_OBJECTS: usize = 2000;
 const MAX_VARIABLES: usize = 500_000;
 const KEDA_DEFAULT_MOST: f64 = 100.0;
@@ -17,6 +18,24 @@ const KEDA_DEFAULT_MOST: f64 = 100.0;
 pub fn is_object(root: &Node) -> bool {
     root.text_at("kind").starts_with(char::is_uppercase)
         && root.get("apiVersion metadata spec items").is_some()
+}
+
+/// A kustomization, which need not state its kind, or a JSON patch for one.
+pub fn is_kustomization(root: &Node) -> bool {
+    let lists_files = root.field("resources").is_some_and(|resources| {
+        matches!(&resources.shape, Shape::List(items) if items.iter().any(|item| !item.text().is_empty()))
+    });
+    let changes =
+        "bases patches patchesStrategicMerge patchesJson6902 configMapGenerator replicas.count";
+    let is_operation =
+        |item: &Node| item.field("op").is_some() && item.text_at("path").starts_with("/spec");
+    match root.text_at("kind") {
+        "" => lists_files || root.get(changes).is_some() || root.items().iter().any(is_operation),
+        kind => {
+            kind == "Kustomization"
+                || kind == "Component" && root.text_at("apiVersion").starts_with("kustomize")
+        }
+    }
 }
 
 fn is_named(object: &Node, name: &str, beside: &Node) -> bool {
@@ -43,7 +62,15 @@ pub fn workloads(roots: &[Node]) -> Result<(Vec<Workload>, Container), ImportErr
     of_kind("ConfigMap Secret")
         .for_each(|map| maps.by_name.entry(map.text_at("metadata.name")).or_default().push(map));
     let mut found: Vec<(&Node, Workload)> = Vec::new();
+    // A cluster also lists what its workloads have made.
+    let is_made = |object: &Node| {
+        object
+            .all("metadata.ownerReferences.kind")
+            .iter()
+            .any(|kind| is_one_of(kind.text(), WORKLOADS))
+    };
     for object in of_kind(WORKLOADS)
+        .filter(|object| !is_made(object))
         .chain(of_kind("Service").filter(|object| object.text_at("apiVersion").contains("knative")))
     {
         let workload = workload(object, &mut maps)?;
@@ -51,12 +78,10 @@ pub fn workloads(roots: &[Node]) -> Result<(Vec<Workload>, Container), ImportErr
         match found.iter_mut().find(|(other, own)| {
             own.name == workload.name
                 && !own.name.is_empty()
+                && other.text_at("kind") == object.text_at("kind")
                 && is_named(other, &workload.name, object)
         }) {
-            Some((_, first)) => {
-                first.claims.extend(workload.claims);
-                first.containers.extend(workload.containers);
-            }
+            Some((_, first)) => first.join(workload),
             None => found.push((object, workload)),
         }
     }
@@ -67,6 +92,7 @@ pub fn workloads(roots: &[Node]) -> Result<(Vec<Workload>, Container), ImportErr
         );
         let is_target = |(object, own): &(&Node, Workload)| {
             own.name == name
+                && !own.is_task
                 && is_named(object, name, scaler)
                 && ["", object.text_at("kind")].contains(&kind)
         };
@@ -102,13 +128,16 @@ pub fn on_kubernetes(name: &str, line: usize) -> Workload {
         name: name.to_owned(),
         line,
         claims: vec![Claim::choice("platform", "kubernetes", line)],
-        containers: Vec::new(),
+        ..Workload::default()
     }
 }
 
 fn workload<'n>(object: &'n Node, maps: &mut ConfigMaps<'n>) -> Result<Workload, ImportError> {
     let mut workload = on_kubernetes(object.text_at("metadata.name"), object.line);
-    let Some(spec) = object.get("spec") else { return Ok(workload) };
+    workload.is_task = is_one_of(object.text_at("kind"), TASKS);
+    let Some(spec) = object.get("spec.jobTemplate.spec").or(object.get("spec")) else {
+        return Ok(workload);
+    };
     read_rollout(spec, &mut workload);
     match object.text_at("kind") {
         // A StatefulSet stops each pod before it starts the new one.
@@ -121,34 +150,29 @@ fn workload<'n>(object: &'n Node, maps: &mut ConfigMaps<'n>) -> Result<Workload,
         "DaemonSet" => {
             workload.claims.push(Claim::new("replicas", Err(Why::NotShown), object.line))
         }
-        "Service" => {
-            workload.claims = vec![Claim::choice("platform", "cloud-run", object.line)];
-            let annotations =
-                spec.all("template.metadata.annotations").into_iter().flat_map(Node::fields);
-            for (name, value) in annotations {
-                match name.strip_prefix("autoscaling.knative.dev/") {
-                    Some("maxScale" | "max-scale") => {
-                        workload.claims.extend(claim("max_replicas", value))
-                    }
-                    Some("minScale" | "min-scale") => {
-                        workload.claims.extend(claim(LEAST_REPLICAS, value))
-                    }
-                    _ => {}
-                }
-            }
+        // Unless they are forbidden to, a CronJob's runs pile up while the database is slow.
+        "CronJob" if !is_one_of(object.text_at("spec.concurrencyPolicy"), "Forbid Replace") => {
+            workload.claims.push(Claim::new("replicas", Err(Why::LeftToDefault), object.line))
         }
+        "Job" | "CronJob" => workload.read(spec, &[("replicas", "parallelism")]),
+        "Service" => workload.claims = knative::claims(object),
         _ => {}
     }
-    let Some(pod) = spec.get("template.spec") else { return Ok(workload) };
+    let pod = spec.get("template.spec").unwrap_or(spec);
     read_shutdown(pod, &mut workload);
-    for container in pod.all("containers") {
-        let container = maps.container(container, pod, object, &mut workload)?;
+    let is_sidecar = |container: &&Node| container.text_at("restartPolicy") == "Always";
+    let sidecars = pod.all("initContainers").into_iter().filter(is_sidecar);
+    for (index, container) in pod.all("containers").into_iter().chain(sidecars).enumerate() {
+        let mut container = maps.container(container, pod, object, &mut workload)?;
+        if container.name.is_empty() {
+            container.name = index.to_string();
+        }
         workload.containers.push(container);
     }
     Ok(workload)
 }
 
-fn read_rollout(spec: &Node, workload: &mut Workload) {
+pub fn read_rollout(spec: &Node, workload: &mut Workload) {
     workload
         .read(spec, &[("replicas", "replicas replicaCount"), ("startup_time", "minReadySeconds")]);
     workload
@@ -169,7 +193,7 @@ fn read_rollout(spec: &Node, workload: &mut Workload) {
     }
 }
 
-fn read_shutdown(pod: &Node, workload: &mut Workload) {
+pub fn read_shutdown(pod: &Node, workload: &mut Workload) {
     workload.read(pod, &[("grace_period", "terminationGracePeriodSeconds")]);
     let sleep = |hook: &Node| {
         let command: Vec<_> = hook
@@ -193,34 +217,6 @@ fn read_shutdown(pod: &Node, workload: &mut Workload) {
         pod.all("containers.lifecycle.preStop lifecycle.preStop").into_iter().filter_map(sleep);
     let length = |claim: &Claim| claim.value.ok().and_then(Amount::number).unwrap_or(0.0);
     workload.claims.extend(sleeps.max_by(|a, b| length(a).total_cmp(&length(b))));
-}
-
-/// Helm values, or a part of a manifest: wherever a map has replicas under the usual names.
-pub fn values(node: &Node, name: &str, workloads: &mut Vec<Workload>) {
-    let is_other = crate::names::words(name).any(|word| {
-        is_one_of(word, "redis postgresql postgres mysql mariadb pgbouncer nginx rabbitmq")
-    });
-    if is_other || node.text_at("enabled") == "false" {
-        return;
-    }
-    let is_fragment = ["", "spec"].contains(&name)
-        && node.get("replicas maxReplicas strategy rollingUpdate maxSurge").is_some();
-    if is_fragment || node.get("replicaCount autoscaling.maxReplicas").is_some() {
-        let mut workload = on_kubernetes(name, node.line);
-        read_rollout(node, &mut workload);
-        read_shutdown(node.get("template.spec").unwrap_or(node), &mut workload);
-        let scaler = node.get("autoscaling.hpa").or(node.get("autoscaling hpa")).unwrap_or(node);
-        if scaler.text_at("enabled") != "false" {
-            // The usual chart leaves the replicas to the autoscaler.
-            if scaler.text_at("enabled") == "true" && scaler.get("minReplicas").is_some() {
-                workload.claims.retain(|claim| claim.key != "replicas");
-            }
-            workload
-                .read(scaler, &[(LEAST_REPLICAS, "minReplicas"), ("max_replicas", "maxReplicas")]);
-        }
-        workloads.extend((workload.claims.len() > 1).then_some(workload));
-    }
-    node.fields().iter().for_each(|(name, node)| values(node, name, workloads));
 }
 
 #[derive(Default)]

@@ -2,6 +2,8 @@
 
 pub mod aws;
 pub mod compose;
+pub mod helm;
+mod knative;
 pub mod kubectl;
 pub mod kubernetes;
 
@@ -14,6 +16,8 @@ use crate::names::is_one_of;
 
 /// An autoscaler's floor, which stands in for the replicas where they are fewer or not given.
 pub const LEAST_REPLICAS: &str = "least replicas";
+/// How many of a workload's containers are searched for the one that a patch names.
+const MOST_CONTAINERS: usize = 100;
 
 #[derive(Default)]
 pub struct Workload {
@@ -22,10 +26,14 @@ pub struct Workload {
     pub line: usize,
     pub claims: Vec<Claim>,
     pub containers: Vec<Container>,
+    /// A Job, a CronJob or a lone Pod.
+    pub is_task: bool,
 }
 
 #[derive(Default)]
 pub struct Container {
+    /// Never shown. A patch has the name of the container that it patches.
+    pub name: String,
     pub role: Role,
     pub line: usize,
     /// Its variables and its command line.
@@ -55,6 +63,24 @@ impl Workload {
         self.claims.push(Claim::new(key, Ok(amount), line));
     }
 
+    fn has(&self, key: &str) -> bool {
+        self.claims.iter().any(|claim| claim.key == key)
+    }
+
+    /// Adds a patch or an override, whose values are disputed where they differ.
+    fn join(&mut self, patch: Workload) {
+        self.claims.extend(patch.claims);
+        for mut container in patch.containers {
+            // A patch seldom repeats the image.
+            let patched =
+                self.containers.iter().take(MOST_CONTAINERS).find(|own| own.name == container.name);
+            if let Some(patched) = patched.filter(|_| container.role == Role::Application) {
+                container.role = patched.role;
+            }
+            self.containers.push(container);
+        }
+    }
+
     pub fn is_application(&self) -> bool {
         self.containers.is_empty()
             || self.containers.iter().any(|container| container.role == Role::Application)
@@ -73,7 +99,9 @@ impl Container {
     /// `command` has the paths of its command and arguments.
     fn new(node: &Node, command: &str) -> Self {
         const OTHERS: &str = "redis valkey memcached mongo nginx traefik caddy envoy proxyv2 rabbitmq kafka zookeeper elasticsearch \
-            prometheus grafana minio adminer pgadmin4 mailhog busybox cloud-sql-proxy";
+            prometheus grafana minio adminer pgadmin4 mailhog busybox cloud-sql-proxy \
+            gce-proxy fluent-bit fluentd filebeat promtail aws-for-fluent-bit aws-xray-daemon aws-otel-collector \
+            opentelemetry-collector opentelemetry-collector-contrib oauth2-proxy";
         let image = node.text_at("image").split('@').next().unwrap_or_default();
         let name =
             image.rsplit('/').next().unwrap_or_default().split(':').next().unwrap_or_default();
@@ -93,7 +121,14 @@ impl Container {
         let command = arguments
             .first()
             .map(|first| Entry::new("", &line.join(" "), first.line, Origin::Variable));
-        Self { role, line: node.line, entries: command.into_iter().collect(), files: Vec::new() }
+        let name = node.text_at("name").to_owned();
+        Self {
+            name,
+            role,
+            line: node.line,
+            entries: command.into_iter().collect(),
+            files: Vec::new(),
+        }
     }
 
     /// Later variables replace earlier ones. A value that is no scalar is not shown.

@@ -27,6 +27,7 @@ pub enum Format {
 pub enum Fault {
     Invalid,
     Unrendered,
+    Kustomization,
 }
 
 impl Fault {
@@ -35,6 +36,9 @@ impl Fault {
         match self {
             Fault::Invalid => {
                 "is not valid in its format, or nests or repeats too much, so its document was not read"
+            }
+            Fault::Kustomization => {
+                "changes manifests in ways that are not followed: give the output of kustomize build"
             }
             Fault::Unrendered => {
                 "is in a template that is not rendered: give the output of helm template, or of whatever renders it"

@@ -213,7 +213,7 @@ phrases! {
 }
 
 /// Text that contains a phrase above, and means something else.
-pub static HARMLESS: &[&str] = &["too many connections from", "too many connections to redis"];
+pub static HARMLESS: &[&str] = &["too many connections from"];
 
 /// Words that show what a log is about.
 pub static MARKERS: &[(Topic, &str)] = &[

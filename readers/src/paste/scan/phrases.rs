@@ -5,10 +5,13 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
 use super::catalogue::{HARMLESS, MARKERS, PHRASES, Phrase, Topic};
+use super::clients::is_another_clients;
 use super::text::Text;
 
 /// How far a template's `…` reaches.
 const LONGEST_SKIP: usize = 200;
+/// How much of a line is searched for the client that wrote it.
+const LONGEST_HEAD: usize = 500;
 
 pub struct Hit {
     pub phrase: &'static Phrase,
@@ -91,6 +94,11 @@ pub fn phrases(text: &Text, mut visit: impl FnMut(Hit)) -> Hints {
             row += 1;
         }
         let name = match meanings[found.pattern().as_usize()] {
+            Meaning::Phrase(phrase, _)
+                if is_another_clients(phrase, text.head(row, LONGEST_HEAD)) =>
+            {
+                None
+            }
             Meaning::Phrase(phrase, template) => {
                 visit(Hit { phrase, row, numbers: read_numbers(template, &body[found.end()..]) });
                 phrase.speaker

@@ -1,0 +1,37 @@
+//! The instances of a Cloud Run or Knative service.
+
+use super::{LEAST_REPLICAS, claim};
+use crate::config::claim::{Amount, Claim, Why};
+use crate::config::tree::Node;
+
+const CLOUD_RUN_DEFAULT_MOST: f64 = 100.0;
+
+pub fn claims(service: &Node) -> Vec<Claim> {
+    let annotations = service.all("metadata.annotations spec.template.metadata.annotations");
+    let annotations: Vec<_> = annotations.into_iter().flat_map(Node::fields).collect();
+    let read = |key, names: &[&str]| {
+        let is_named = |annotation: &str| {
+            let name = annotation.strip_prefix("autoscaling.knative.dev/");
+            name.or(annotation.strip_prefix("run.googleapis.com/"))
+                .is_some_and(|name| names.contains(&name))
+        };
+        // A bound of 0 is no bound.
+        let set = annotations.iter().filter(|(name, value)| is_named(name) && value.text() != "0");
+        set.filter_map(|(_, value)| claim(key, value)).collect::<Vec<_>>()
+    };
+    // The service and its revision may each have a limit, and both hold.
+    let size = |claim: &Claim| claim.value.ok().and_then(Amount::number).unwrap_or(f64::INFINITY);
+    let limits = read("max_replicas", &["maxScale", "max-scale"]).into_iter();
+    let mut most: Vec<_> = limits.min_by(|a, b| size(a).total_cmp(&size(b))).into_iter().collect();
+    most.extend(read("max_replicas", &["manualInstanceCount"]));
+    // Knative elsewhere has no limit, unless its cluster sets one.
+    let is_cloud_run = annotations.iter().any(|(name, _)| name.starts_with("run.googleapis.com/"));
+    let default = is_cloud_run.then_some(Amount::Count(CLOUD_RUN_DEFAULT_MOST));
+    let mut claims = vec![
+        Claim::choice("platform", "cloud-run", service.line),
+        Claim::new("max_replicas", default.ok_or(Why::LeftToDefault), service.line),
+    ];
+    claims.extend(most.into_iter().map(|claim| Claim { rank: 1, ..claim }));
+    claims.extend(read(LEAST_REPLICAS, &["minScale", "min-scale"]));
+    claims
+}
