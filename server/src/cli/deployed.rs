@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use model::Inputs;
 use model::scenario::flags::{Flag, flag_for};
 use model::scenario::{Field, Group, qualified, unqualified};
+use model::words::counted;
 use readers::{Deployed, FROM_OPTIONS, File};
 use serde::Serialize;
 
@@ -103,7 +104,7 @@ impl Request {
             }
         }
         let (mut taken, mut unresolved) = (Taken::default(), Vec::new());
-        let (mut counted, mut uncounted) = (Vec::new(), Vec::new());
+        let (mut read, mut unread) = (Vec::new(), Vec::new());
         for service in
             names.iter().map(|name| Some(name.as_str())).chain(names.is_empty().then_some(None))
         {
@@ -121,8 +122,8 @@ impl Request {
             let deployed = readers::deployed(&files, &options.collect()).map_err(|error| {
                 service.map_or(error.to_string(), |name| format!("{name}: {error}"))
             })?;
-            counted.extend(deployed.workload.clone());
-            uncounted.extend(deployed.other_workloads.clone());
+            read.extend(deployed.workload.clone());
+            unread.extend(deployed.other_workloads.clone());
             unresolved.extend(taken.add(deployed, service, inputs, flags)?);
         }
         if !unresolved.is_empty() {
@@ -130,12 +131,12 @@ impl Request {
                 format!("the files leave values open\n  {}", unresolved.join("\n  ")).into()
             );
         }
-        let mut seen: HashSet<_> = counted.into_iter().collect();
-        uncounted.retain(|place| seen.insert(place.clone()));
-        if !uncounted.is_empty() {
+        let mut seen: HashSet<_> = read.into_iter().collect();
+        unread.retain(|place| seen.insert(place.clone()));
+        if !unread.is_empty() {
             taken.notes.push(format!(
                 "No service was read from these workloads, so describe any that connects: {}.",
-                uncounted.join(", ")
+                unread.join(", ")
             ));
         }
         Ok(taken)
@@ -143,11 +144,9 @@ impl Request {
 }
 
 /// Whether the scenario gives a service so many further pools, or makes it one of another's.
-fn describes_pools(count: usize, service: Option<&str>, inputs: &Inputs, flags: &[Flag]) -> bool {
-    let mut all = inputs.clone();
-    flags.iter().for_each(|flag| all.set(&flag.key(), &flag.value));
-    let parent = |name: &str| all.get(&qualified(Some(name), "pool_of")).map(str::trim);
-    let parents = all.service_names().into_iter().filter_map(parent);
+fn describes_pools(count: usize, service: Option<&str>, inputs: &Inputs) -> bool {
+    let parent = |name: &str| inputs.get(&qualified(Some(name), "pool_of")).map(str::trim);
+    let parents = inputs.service_names().into_iter().filter_map(parent);
     let described = parents.filter(|parent| service.is_none_or(|name| name == *parent)).count();
     described >= count || service.and_then(parent).is_some()
 }
@@ -178,10 +177,10 @@ impl Taken {
         });
         let mut open: Vec<_> = open.collect();
         let further = &deployed.further_pools;
-        if !is_given("extra_connections") && !describes_pools(further.len(), service, inputs, flags)
-        {
+        if !is_given("extra_connections") && !describes_pools(further.len(), service, inputs) {
             open.push(format!(
-                "each replica may have further pools ({}); give their connections in one replica with {}, or describe each with NAME.pool_of={}",
+                "each replica may have {} ({}); give their connections in one replica with {}, or describe each in the scenario with NAME.pool_of={}",
+counted(further.len() as u64, "further pool"),
                 further.join(", "),
                 flag_for(&full_key("extra_connections")),
                 service.unwrap_or("SERVICE")

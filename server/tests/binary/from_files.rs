@@ -103,6 +103,9 @@ fn further_pools_must_be_counted() {
     );
     assert_eq!(check(&["--from", "-", "--extra-connections", "0"]).code, 0);
     assert_eq!(check(&["--from", "-", "--extra-connections", "20"]).code, 1);
-    let described = check(&["--web.from", "-", "--jobs.pool_of", "web", "--jobs.max_open", "20"]);
+    let scenario =
+        "[services.web]\nfrom = [\"-\"]\n[services.jobs]\npool_of = \"web\"\nmax_open = 20\n";
+    let path = repository("further", scenario).join("pooltune.toml");
+    let described = check(&[path.to_str().unwrap()]);
     assert_eq!(described.code, 1, "{described:?}");
 }
