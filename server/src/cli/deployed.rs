@@ -180,7 +180,7 @@ impl Taken {
         if !is_given("extra_connections") && !describes_pools(further.len(), service, inputs) {
             open.push(format!(
                 "each replica may have {} ({}); give their connections in one replica with {}, or describe each in the scenario with NAME.pool_of={}",
-counted(further.len() as u64, "further pool"),
+                counted(further.len() as u64, "further pool"),
                 further.join(", "),
                 flag_for(&full_key("extra_connections")),
                 service.unwrap_or("SERVICE")

@@ -47,7 +47,11 @@ fn search(layers: &[&Node], name: &str, is_chart: bool, workloads: &mut Vec<Work
 
 /// `None` if no layer has the switch.
 fn is_enabled(layers: &[&Node]) -> Option<bool> {
-    layers.iter().filter_map(|node| node.get("enabled")).map(|it| it.text() != "false").max()
+    layers
+        .iter()
+        .filter_map(|node| node.get("enabled"))
+        .map(|it| !is_one_of(it.text(), "false no off"))
+        .max()
 }
 
 fn workload(layers: &[&Node], name: &str, line: usize) -> Workload {
