@@ -62,8 +62,8 @@ fn go_hikari_and_node_pools_go_through_faults_as_forecast() {
 #[test]
 fn the_labs_pools_proxy_and_fleets_go_through_faults_as_forecast() {
     let known_misses = [
-        // The simulator charges the database a whole login for a connect that is abandoned, so its
-        // queue of logins never drains. The real fleet recovers.
+        // More fail than forecast, and the runs differ twofold. The likely cause is that the services
+        // and other work shared the database's one core, which the forecast gives it whole.
         "logins-impatient",
     ];
     check(include_str!("../../../end2end/lab/measurements/drills.json"), &known_misses);
