@@ -12,6 +12,7 @@ from lab.config.case import Case
 from lab.config.project import PROBES, WORK, Project
 from lab.harness import LabError, tools
 from lab.harness.pgx_source import go_env_with_pgx
+from lab.harness.processes import Command
 
 # Leaves out the application's own code and its logging, which would print among the readings.
 SPRING_JARS = (
@@ -148,7 +149,8 @@ def node(case: Case) -> None:
 
 
 def orm(case: Case) -> None:
-    command = [*node_command(), case.write_probe("probe.ts", "orm.ts", form=case.code(case.library))]
+    probe = case.write_probe("probe.ts", "orm.ts", form=case.code(case.library))
+    command: Command = [*node_command(), probe]
     case.load(case.library, command)
     if case.has("node-shutdown"):
         case.drain("node-shutdown", command)
