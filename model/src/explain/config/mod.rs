@@ -83,6 +83,8 @@ fn comment_mark(language: &str) -> &'static str {
     match language {
         "go" | "java" | "rust" | "javascript" | "typescript" | "csharp" | "jsonc" => "//",
         "sql" => "--",
+        // PHP-FPM refuses a file with the other mark.
+        "ini" => ";",
         _ => "#",
     }
 }
