@@ -227,16 +227,23 @@ impl<'a> Driller<'a> {
             .flatten()
             .filter_map(|it| it.mechanics.connect_retry);
         let longest_hold = self.demand.service.requests.longest_hold();
+        // Each broken connection costs a request, and light traffic is slow to meet them all.
+        let open = f64::from(pool.settled_open(workload, workload.rate));
+        let until_all_met = 3.0 * open / (workload.rate * f64::from(workload.queries));
         let until_served = refill
             + match drill.fault {
                 FaultKind::Stall => longest_hold,
                 FaultKind::Slowdown(factor) => factor * longest_hold,
                 FaultKind::Outage => {
-                    retries.map(|retry| retry.longest_pause.min(*fault_length)).sum()
+                    let pauses = retries.map(|retry| retry.longest_pause.min(*fault_length));
+                    until_all_met + pauses.sum::<f64>()
                 }
+                // A proxy can have many more hung connections than it has clients to time out on them.
+                FaultKind::Blackhole if drill.proxy.is_some() => NEVER,
                 FaultKind::Blackhole => {
+                    let in_turn = (open / workload.most_in_use()).ceil().max(1.0);
                     let timeouts = if pool.mechanics.awaits_cancel { 2.0 } else { 1.0 };
-                    timeouts * pool.query_timeout.unwrap_or(NEVER)
+                    until_all_met + in_turn * timeouts * pool.query_timeout.unwrap_or(NEVER)
                 }
             };
         let backlog = (fault_length + until_served) * busy / (1.0 - busy);

@@ -197,10 +197,15 @@ fn advice_does_no_harm(Case { plan, scenario, .. }: &Case) -> Result<(), String>
     );
     // The tolerance within which forecasts are held to real pools.
     let traffic = service.traffic.as_ref().unwrap();
-    let slack = 0.2 * traffic.rate * traffic.burst().map_or(1.0, |burst| burst.factor);
+    let peak_rate = traffic.rate * traffic.burst().map_or(1.0, |burst| burst.factor);
+    let slack = 0.2 * peak_rate;
     let pools = service.runtime.servers().map_or(1.0, |it| f64::from(it.replicas * it.processes));
-    // A pool that is too small for an ordinary day is also slow to pass an outage's refusals on.
-    let is_jammed = finding(plan, "pool-too-small").is_some();
+    // A pool that cannot pass an outage's refusals on as fast as they come saves the requests in its queue.
+    let refusing = peak_rate / pools
+        * f64::from(service.requests.queries * service.requests.fanout)
+        * service.network.connect_time;
+    let is_jammed = finding(plan, "pool-too-small").is_some()
+        || today.settings.max_open.is_some_and(|size| refusing > size.into());
     for drill in plan.drills.iter().filter(|drill| !is_jammed || drill.id != DrillId::Outage) {
         let (advised, today) = (drill.recommended, drill.current.unwrap());
         // Where more connections stay open to spare connects, each is one more request that hangs.
