@@ -31,6 +31,8 @@ default_pool_size = «proxy.pool»
 reserve_pool_size = 0
 max_client_conn = «proxy.clients»
 query_wait_timeout = «proxy.borrow_timeout»
+# Frees a server connection that hangs, which PgBouncer can keep after its client has left.
+query_timeout = «query_timeout»
 client_idle_timeout = «proxy.idle_timeout»
 server_lifetime = «proxy.lifetime|31536000»
 «?pgbouncer_transaction»# Lets drivers prepare statements. Needs 1.21, and is the default from 1.24.
@@ -39,6 +41,7 @@ server_lifetime = «proxy.lifetime|31536000»
 Put in your own addresses and users, and allow the process «proxy.files» open files.
 «?pgbouncer_transaction»Transaction mode breaks SET, LISTEN and session advisory locks, so run migrations directly against the database.
 «?pgbouncer_transaction»Drivers that prepare statements, as pgx, sqlx and JDBC do by default, fail without max_prepared_statements: uncomment it on 1.21 to 1.23, and upgrade anything older.
+The query timeout holds for every client, so give the longest that your services need.
 PgBouncer caches the database's address for dns_max_ttl, 15 s by default, which a failover adds to its outage.
 To confirm it under load, connect as stats to the database pgbouncer and run SHOW POOLS: cl_waiting should stay near 0."],
     },
