@@ -8,7 +8,9 @@ export default defineConfig({
   timeout: 90_000,
   expect: { timeout: 15_000 },
   use: {
-    viewport: { width: 1360, height: 900 },
+    viewport: { width: 1440, height: 900 },
+    // It would fetch behind the tests' routes. offline.spec.ts lets it run.
+    serviceWorkers: "block",
     launchOptions: { executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" },
   },
   projects: [

@@ -1,117 +1,21 @@
-// The browser's services, as app/src/browser.rs declares them. Workers import this file too, so
-// nothing here may touch the document until it is called.
+// The browser's services, as app/src/browser.rs declares them.
+
+export { ask, cancelPlanning, warmUp } from "./lanes.js";
 
 /** A longer paste would freeze its box, so it is read as a file is. */
 const LONGEST_SHOWN_PASTE = 200_000;
 
-/** @type {Map<string, Promise<WebAssembly.Module>>} */
-const modules = new Map();
-
-/**
- * A module, downloaded and compiled once however many workers run it.
- * @param {string} name
- */
-export function compiled(name) {
-  let module = modules.get(name);
-  if (!module) {
-    module = WebAssembly.compileStreaming(fetch(new URL(`${name}_bg.wasm`, import.meta.url)));
-    modules.set(name, module);
-    module.catch(() => modules.delete(name));
-  }
-  return module;
+/** @param {unknown} value */
+export function asJson(value) {
+  return JSON.stringify(value);
 }
 
-/**
- * @typedef {object} Job
- * @property {{task: string, query: string, source?: Blob}} message
- * @property {(reply?: unknown) => void} resolve
- * @property {(error: unknown) => void} reject
- */
-
-/** A worker that runs one job at a time and keeps only the newest of those that wait. */
-class Lane {
-  /** @type {Promise<Worker> | undefined} */
-  #worker;
-  /** @type {Job | undefined} */
-  #waiting;
-  #isBusy = false;
-  #name;
-
-  /** @param {string} name of the module */
-  constructor(name) {
-    this.#name = name;
-  }
-
-  #start() {
-    return (this.#worker ??= compiled(this.#name).then((module) => {
-      const worker = new Worker(new URL("worker.js", import.meta.url), {
-        type: "module",
-      });
-      worker.onerror = () => this.#discard(worker);
-      worker.postMessage({ name: this.#name, module });
-      return worker;
-    }));
-  }
-
-  /** @param {Job} job */
-  async add(job) {
-    this.#waiting?.resolve();
-    this.#waiting = job;
-    if (this.#isBusy) return;
-    this.#isBusy = true;
-    while (this.#waiting) {
-      const { message, resolve, reject } = this.#waiting;
-      this.#waiting = undefined;
-      await this.#run(message).then(resolve, (error) => {
-        this.#worker = undefined;
-        reject(error);
-      });
-    }
-    this.#isBusy = false;
-  }
-
-  /** @param {Job["message"]} message */
-  async #run(message) {
-    const worker = await this.#start();
-    return new Promise((resolve, reject) => {
-      worker.onmessage = ({ data }) => resolve(data);
-      worker.onerror = (error) => {
-        this.#discard(worker);
-        reject(error);
-      };
-      worker.postMessage(message);
-    });
-  }
-
-  /**
-   * A module's memory cannot be trusted after a panic.
-   * @param {Worker} worker
-   */
-  #discard(worker) {
-    worker.terminate();
-    this.#worker = undefined;
-  }
+export function query() {
+  return location.search;
 }
 
-/** @type {Record<string, Lane>} */
-const planners = { settings: new Lane("planner"), charts: new Lane("planner") };
-const readers = new Lane("readers");
-
-/**
- * Resolves to the task's result, or to nothing if a newer job took this one's place.
- * @param {string} task
- * @param {string} query
- * @param {Blob} [source]
- * @returns {Promise<unknown>}
- */
-export function ask(task, query, source) {
-  return new Promise((resolve, reject) => {
-    void (planners[task] ?? readers).add({
-      message: { task, query, source },
-      resolve,
-      reject,
-    });
-  });
+export function fragment() {
+  return location.hash;
 }
 
 export function site() {
@@ -124,11 +28,25 @@ export function site() {
  * @param {boolean} isNewStep
  */
 export function remember(link, form, isNewStep) {
+  clearTimeout(fragmentTimer);
   try {
     history[isNewStep ? "pushState" : "replaceState"](form, "", link);
   } catch {
     // Safari refuses more than 100 changes in 10 seconds. The next edit catches up.
   }
+}
+
+/** @type {ReturnType<typeof setTimeout> | undefined} */
+let fragmentTimer;
+
+/**
+ * Browsers limit how often the address may change, so a drag writes it only when it pauses.
+ * @param {string} fragment
+ */
+export function rememberFragment(fragment) {
+  clearTimeout(fragmentTimer);
+  const write = () => remember(site() + query() + fragment, history.state, false);
+  fragmentTimer = setTimeout(write, 120);
 }
 
 /** @returns {unknown} */
@@ -138,12 +56,15 @@ export function rememberedForm() {
   return isReturn ? history.state : null;
 }
 
-/** @param {(query: string, form: unknown) => void} restore */
+/** @param {(form: unknown) => void} restore */
 export function onReturn(restore) {
-  addEventListener("popstate", () => restore(location.search, history.state));
+  addEventListener("popstate", () => {
+    clearTimeout(fragmentTimer);
+    restore(history.state);
+  });
 }
 
-/** @param {(link: string, isInAnswer: boolean) => void} follow */
+/** @param {(link: string, isRemedy: boolean) => void} follow */
 export function onLink(follow) {
   addEventListener("click", (event) => {
     const link = event.target instanceof Element && event.target.closest("a");
@@ -151,10 +72,9 @@ export function onLink(follow) {
     const isPlain = !(event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey);
     if (!link || !isPlain || !/^[?#]/.test(href)) return;
     event.preventDefault();
-    if (href.startsWith("#")) return reveal(href.slice(1));
     const isInAnswer = link.closest("#answer") !== null;
-    follow(href, isInAnswer);
-    if (isInAnswer) reveal("answer");
+    follow(href, isInAnswer && !link.hasAttribute("data-opens"));
+    if (isInAnswer && href.startsWith("?")) reveal("answer");
   });
 }
 
@@ -191,11 +111,19 @@ export function reveal(id) {
   // The element may be about to be rendered.
   requestAnimationFrame(() => {
     const element = document.getElementById(id);
+    const unfold = document.getElementById("show-inputs");
+    if (element?.closest("form") && unfold instanceof HTMLInputElement) unfold.checked = true;
     element?.closest("details")?.setAttribute("open", "");
     element?.focus({ preventScroll: true });
     element?.scrollIntoView({ block: id === "answer" ? "start" : "nearest" });
     if (element instanceof HTMLInputElement) element.select();
   });
+}
+
+/** A view that is opened from far down the last one starts at its top. */
+export function scrollToAnswer() {
+  const answer = document.getElementById("answer");
+  if (answer && answer.getBoundingClientRect().top < 0) answer.scrollIntoView();
 }
 
 /** @param {string} id */
@@ -251,7 +179,7 @@ export function onSource(take) {
  * @param {string} text
  */
 export function download(name, text) {
-  const href = URL.createObjectURL(new Blob([text], { type: "application/toml" }));
+  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
   Object.assign(document.createElement("a"), { href, download: name }).click();
   URL.revokeObjectURL(href);
 }
@@ -273,7 +201,7 @@ export async function copy(click, text) {
  * @param {() => string | undefined} read
  */
 export async function copyAnswer(click, read) {
-  while (document.querySelector("#answer[aria-busy=true]")) {
+  while (document.querySelector("[data-awaits=settings], [data-awaits=drills]")) {
     say(click, "Planning…");
     await new Promise((resolve) => setTimeout(resolve, 30));
   }
@@ -305,7 +233,9 @@ export function enableSnippets() {
     if (!button) return;
     // A new answer may do away with the snippet.
     const read = () =>
-      button.isConnected ? button.parentElement?.querySelector("pre")?.textContent : undefined;
+      button.isConnected
+        ? button.closest(".snippet")?.querySelector("pre")?.textContent
+        : undefined;
     void (button.closest("#answer") ? copyAnswer(event, read) : copy(event, read() ?? ""));
   });
 }

@@ -29,6 +29,13 @@ extern "C" {
 
     /// The page's address without its query.
     pub fn site() -> String;
+    pub fn query() -> String;
+    #[wasm_bindgen(js_name = asJson)]
+    fn as_json(value: JsValue) -> String;
+    pub fn fragment() -> String;
+    /// Rewrites the address's fragment, in place and a moment later.
+    #[wasm_bindgen(js_name = rememberFragment)]
+    pub fn remember_fragment(fragment: &str);
     #[wasm_bindgen(js_name = remember)]
     fn write_history(link: &str, form: JsValue, is_new_step: bool);
     #[wasm_bindgen(js_name = rememberedForm)]
@@ -38,6 +45,8 @@ extern "C" {
     fn edited_boxes() -> JsValue;
     /// Unfolds an element, scrolls to it and gives it the focus.
     pub fn reveal(id: &str);
+    #[wasm_bindgen(js_name = scrollToAnswer)]
+    pub fn scroll_to_answer();
     #[wasm_bindgen(js_name = scrollToOption)]
     pub fn scroll_to_option(id: &str);
     pub fn download(name: &str, text: &str);
@@ -46,8 +55,14 @@ extern "C" {
     #[wasm_bindgen(js_name = copyAnswer)]
     fn copy_when_answered(click: &leptos::ev::MouseEvent, text: JsValue);
 
+    #[wasm_bindgen(js_name = warmUp)]
+    pub fn warm_up(link: &str);
+    /// Stops the workers that are busy with the scenario. Their jobs are superseded.
+    #[wasm_bindgen(js_name = cancelPlanning)]
+    pub fn cancel_planning();
     #[wasm_bindgen(catch, js_name = ask)]
     async fn ask_worker(
+        lane: &str,
         task: &str,
         query: &str,
         source: Option<Source>,
@@ -65,13 +80,13 @@ pub fn remembered_form() -> Option<Draft> {
     serde_wasm_bindgen::from_value(read_history()).ok()
 }
 
-/// Calls back after back or forward, with that step's query and form.
-pub fn on_return(callback: impl Fn(String, Option<Draft>) + 'static) {
-    let callback = move |query, form| callback(query, serde_wasm_bindgen::from_value(form).ok());
-    listen_for_returns(Closure::<dyn Fn(String, JsValue)>::new(callback).into_js_value());
+/// Calls back after back or forward, with that step's form.
+pub fn on_return(callback: impl Fn(Option<Draft>) + 'static) {
+    let callback = move |form| callback(serde_wasm_bindgen::from_value(form).ok());
+    listen_for_returns(Closure::<dyn Fn(JsValue)>::new(callback).into_js_value());
 }
 
-/// Calls back with a link to a scenario that was clicked, and whether the answer offered it.
+/// Calls back with a link to a scenario or an anchor that was clicked, and whether the answer offered it.
 pub fn on_link(callback: impl Fn(String, bool) + 'static) {
     listen_for_links(Closure::<dyn Fn(String, bool)>::new(callback).into_js_value());
 }
@@ -91,16 +106,26 @@ pub fn early_edits() -> Vec<(String, String)> {
     serde_wasm_bindgen::from_value(edited_boxes()).unwrap_or_default()
 }
 
+/// The browser writes it, which spares the page a JSON writer.
+pub fn json(value: &impl serde::Serialize) -> String {
+    as_json(serde_wasm_bindgen::to_value(value).unwrap_or_default())
+}
+
 pub enum Reply<T> {
     Done(T),
-    /// A newer job took this one's place before it started.
+    /// A newer job took this one's place.
     Superseded,
     Failed,
 }
 
-/// Runs one of the modules' exported tasks in a worker.
-pub async fn ask<T: DeserializeOwned>(task: &str, query: &str, source: Option<Source>) -> Reply<T> {
-    match ask_worker(task, query, source).await {
+/// Runs one of the modules' exported tasks in the worker of a lane.
+pub async fn ask<T: DeserializeOwned>(
+    lane: &str,
+    task: &str,
+    query: &str,
+    source: Option<Source>,
+) -> Reply<T> {
+    match ask_worker(lane, task, query, source).await {
         Ok(reply) if reply.is_undefined() => Reply::Superseded,
         Ok(reply) => serde_wasm_bindgen::from_value(reply).map_or(Reply::Failed, Reply::Done),
         Err(_) => Reply::Failed,

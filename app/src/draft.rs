@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::examples::is_example;
 
+const DATABASE_NAME: &str = "db_name";
+const PARENT: &str = "pool_of";
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Draft {
     pub typed: Inputs,
@@ -39,6 +42,28 @@ impl Draft {
         self.typed.get(key).map(str::to_owned).or_else(from_pools).unwrap_or_default()
     }
 
+    /// The key that a field's box edits while the form shows this service.
+    pub fn key_of(&self, field: &Field, service: Option<&str>) -> String {
+        match field.group {
+            Group::Database if field.key != DATABASE_NAME => self.typed.key_for(service, field.key),
+            _ => qualified(service, field.key),
+        }
+    }
+
+    pub fn has_own_database(&self, service: &str) -> bool {
+        unqualified(&self.typed.key_for(Some(service), "database")).0.is_some()
+    }
+
+    /// Puts a service's pool on a database of its own, or back on the shared one.
+    pub fn set_own_database(&mut self, service: &str, is_own: bool) {
+        if is_own {
+            return self.typed.set(&qualified(Some(service), DATABASE_NAME), service);
+        }
+        Group::Database
+            .fields()
+            .for_each(|it| self.typed.set(&qualified(Some(service), it.key), ""));
+    }
+
     /// The rate for each pool, if `key` is the rate that follows it.
     pub fn pool_rate(&self, key: &str) -> Option<&str> {
         self.typed.get(&rival_key(key)?)
@@ -46,7 +71,14 @@ impl Draft {
 
     /// Sets a key as its user typed it. An example's database gives way to a preset.
     pub fn edit(&mut self, key: &str, text: &str) {
+        let apart = unqualified(key).0.filter(|service| self.has_own_database(service));
         self.typed.set(key, text);
+        // An emptied box must not turn into the shared database's, halfway through typing.
+        if let Some(service) = apart.filter(|service| !self.has_own_database(service))
+            && unqualified(key).1 != DATABASE_NAME
+        {
+            self.set_own_database(service, true);
+        }
         self.example_keys.retain(|other| other != key);
         if let Some(rival) = rival_key(key) {
             self.typed.set(&rival, "");
@@ -139,6 +171,7 @@ impl Draft {
     }
 
     pub fn rename_service(&mut self, old: &str, new: &str) {
+        self.repoint_pools(old, new);
         self.rekey(|key| {
             Some(own_key(key, old).map_or(key.to_owned(), |k| qualified(Some(new), k)))
         });
@@ -150,6 +183,7 @@ impl Draft {
 
     /// If one service is left, it loses its prefix.
     pub fn remove_service(&mut self, name: &str) {
+        self.repoint_pools(name, "");
         self.rekey(|key| own_key(key, name).is_none().then(|| key.to_owned()));
         self.services.retain(|other| other != name);
         if let [last] = &self.services.clone()[..] {
@@ -166,16 +200,20 @@ impl Draft {
         }
     }
 
+    /// Makes the further pools of one service those of another, or of none.
+    fn repoint_pools(&mut self, old: &str, new: &str) {
+        for key in self.services.iter().map(|name| qualified(Some(name), PARENT)) {
+            if self.typed.get(&key).map(str::trim) == Some(old) {
+                self.typed.set(&key, new);
+            }
+        }
+    }
+
     fn rekey(&mut self, new_key: impl Fn(&str) -> Option<String>) {
         self.typed =
             self.typed.iter().filter_map(|(key, text)| Some((new_key(key)?, text))).collect();
         self.example_keys = self.example_keys.iter().filter_map(|key| new_key(key)).collect();
     }
-}
-
-/// The key that a field's box edits while the form shows this service.
-pub fn key_of(field: &Field, service: Option<&str>) -> String {
-    qualified(service.filter(|_| field.group != Group::Database), field.key)
 }
 
 fn own_key<'a>(key: &'a str, service: &str) -> Option<&'a str> {
@@ -216,6 +254,24 @@ mod tests {
         assert!(draft.refusal_of_name("web", "a.b").is_some());
         draft.rename_service("web", "api");
         assert_eq!(draft.inputs().to_query(), "api.rps=1&web2.rps=2");
+    }
+
+    #[test]
+    fn a_pool_on_its_own_database_edits_that_one_even_when_its_boxes_are_emptied() {
+        let mut draft = draft("database=postgres&web.rps=1&reader.database=mysql");
+        let database = Field::find("database").unwrap();
+        assert_eq!(draft.key_of(database, Some("web")), "database");
+        draft.edit("reader.database", "");
+        assert_eq!(draft.key_of(database, Some("reader")), "reader.database");
+        draft.set_own_database("reader", false);
+        assert_eq!(draft.key_of(database, Some("reader")), "database");
+    }
+
+    #[test]
+    fn a_further_pool_follows_its_service_through_a_renaming() {
+        let mut draft = draft("web.rps=1&reader.pool_of=web");
+        draft.rename_service("web", "api");
+        assert_eq!(draft.inputs().to_query(), "api.rps=1&reader.pool_of=api");
     }
 
     #[test]

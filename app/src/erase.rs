@@ -19,7 +19,7 @@ impl<View: RenderHtml> Erase for View {
     }
 }
 
-/// Passes everything on to its view but `hydrate_async`, whose default calls `hydrate`.
+/// Passes everything on to its view but `hydrate_async`.
 struct Eager<View>(View);
 
 impl<View: Render> Render for Eager<View> {
@@ -71,6 +71,10 @@ impl<View: RenderHtml> RenderHtml for Eager<View> {
         position: &PositionState,
     ) -> Self::State {
         self.0.hydrate::<FROM_SERVER>(cursor, position)
+    }
+
+    async fn hydrate_async(self, _: &Cursor, _: &PositionState) -> Self::State {
+        unreachable!("bug: the page has no lazy routes")
     }
 
     fn into_owned(self) -> Self::Owned {

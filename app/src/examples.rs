@@ -19,8 +19,12 @@ pub static EXAMPLES: &[Example] = &[
         link: "?v=1&replicas=6&max_connections=200&latency_p50=10ms&latency_p99=80ms&rps=900&max_open=25",
     },
     Example {
+        title: "A retry storm",
+        link: "?v=1&library=hikari&replicas=10&max_connections=400&latency_p50=15ms&rps=2000&max_open=10&caller_timeout=2s&retries=3",
+    },
+    Example {
         title: "HikariCP's spike",
-        link: "?v=1&library=hikari&latency_p50=2ms&latency_p99=2ms&connect_time=150ms&rps=1&shape=spike&burst_factor=50000&burst_length=1ms&max_open=50&min_idle=5&platform=static",
+        link: "?v=1&library=hikari&max_connections=100&latency_p50=2ms&latency_p99=2ms&connect_time=150ms&rps=1&shape=spike&burst_factor=50000&burst_length=1ms&max_open=50&min_idle=5&platform=static",
     },
     Example {
         title: "Lambda behind RDS Proxy",
@@ -29,6 +33,10 @@ pub static EXAMPLES: &[Example] = &[
     Example {
         title: "Services on one database",
         link: "?v=1&max_connections=400&web.library=rails&web.replicas=6&web.processes=2&web.threads=5&web.latency_p50=20ms&web.latency_p99=120ms&web.rps=500&api.replicas=4&api.max_replicas=8&api.latency_p50=6ms&api.latency_p99=40ms&api.rps=1500&jobs.library=sqlalchemy&jobs.replicas=2&jobs.latency_p50=200ms&jobs.latency_p99=2s&jobs.rps=10",
+    },
+    Example {
+        title: "A writer and read replicas",
+        link: "?v=1&database=rds-postgres-db.m6g.large&web.library=hikari&web.replicas=8&web.latency_p50=10ms&web.latency_p99=60ms&web.rps=600&reader.pool_of=web&reader.read_replicas=2&reader.latency_p50=15ms&reader.latency_p99=90ms&reader.rps=4000",
     },
 ];
 

@@ -13,7 +13,9 @@ mod examples;
 mod form;
 mod import;
 mod page;
+mod place;
 mod preview;
+mod results;
 mod state;
 mod widgets;
 

@@ -1,10 +1,13 @@
-//! The page's frame: its header, examples, and the two columns.
+//! The page's frame: its header, the ways in, and the two columns.
 
 use leptos::prelude::*;
+use maud::html;
 
 use crate::erase::Erase;
 use crate::examples::{BLANK, EXAMPLES};
+use crate::place::View;
 use crate::state::State;
+use crate::widgets::text_view;
 use crate::{Visit, answer, browser, form, import, preview};
 
 pub fn page(visit: Visit) -> AnyView {
@@ -15,51 +18,71 @@ pub fn page(visit: Visit) -> AnyView {
             <header class="masthead">
                 <a class="skip" href="#answer">"Skip to the answer"</a>
                 <h1><a href="./">"pooltune"</a></h1>
-                <p>"What to set a database connection pool to, and why"</p>
+                {ways_in(state)}
                 {actions(state)}
             </header>
             <main>
-                <div class="starts">{examples(state)} {import::panel(state)}</div>
+                {examples(state)}
+                {import::panel(state)}
+                {form::phone_summary(state)}
                 {form::form(state)}
-                {answer::answer(state)}
                 {verdict_bar(state)}
+                {answer::answer(state)}
             </main>
-            {move || footer(state)}
+            {footer(state)}
         </div>
     }
     .erased()
 }
 
-fn footer(state: State) -> AnyView {
-    let json = format!("api/v1/plan{}", state.link.get().unwrap_or_default());
+fn ways_in(state: State) -> AnyView {
+    let current = move |is_incident: bool| {
+        move || ((state.view.get() == View::Incident) == is_incident).then_some("true")
+    };
     view! {
-        <footer>
-            <p>"The link holds the whole scenario. Nothing is stored."</p>
-            <p>
-                <a href=json>"This answer as JSON"</a>
-                <a href="api/v1/openapi.json">"API"</a>
-                <span>{concat!("pooltune ", env!("CARGO_PKG_VERSION"))}</span>
-            </p>
-            <p class="print-only">{address(state)}</p>
-        </footer>
+        <nav class="ways-in" aria-label="Ways in">
+            <a href="#overview" aria-current=current(false)>"Size a pool"</a>
+            <a href="#incident" aria-current=current(true)>"Something is wrong now"</a>
+        </nav>
     }
     .erased()
 }
 
-fn address(state: State) -> String {
-    state.site.get() + &state.link.get().unwrap_or_default()
+fn footer(state: State) -> AnyView {
+    text_view(move || {
+        let link = state.link.get().unwrap_or_default();
+        html! {
+            footer {
+                p { "What to set a database connection pool to, and why. The link holds the whole scenario." }
+                p {
+                    @if state.has_server {
+                        a href={ "api/v1/plan" (link) } { "This answer as JSON" }
+                        a href="api/v1/openapi.json" { "API" }
+                    }
+                    span { "pooltune " (env!("CARGO_PKG_VERSION")) }
+                }
+                p.print-only { (state.site.get()) (link) }
+            }
+        }
+    })
 }
 
 fn actions(state: State) -> AnyView {
-    let markdown =
-        move || state.shown_plan().map(|plan| model::render::markdown(&plan, &state.site.get()));
+    let markdown = move || {
+        let plan = state.shown_plan()?;
+        let inputs = model::Inputs::from_query(&plan.link).to_toml();
+        let report = model::render::markdown(&plan, &state.site.get());
+        Some(format!("{report}\n## Inputs\n\n```toml\n{}\n```\n", inputs.trim_end()))
+    };
     let copy_markdown =
         move |click| browser::copy_answer(&click, move || markdown().unwrap_or_default());
-    let copy_link = move |click| browser::copy(&click, &address(state));
+    let copy_link = move |click| browser::copy(&click, &state.address());
     let save = move |_| {
         let inputs = model::Inputs::from_query(&state.link.get().unwrap_or_default());
         browser::download("pooltune.toml", &inputs.to_toml());
     };
+    let pin =
+        move |_| state.go(|place| (place.pin, place.view) = (state.link.get(), View::Compare));
     // Each of these would hand out something other than what the form shows.
     let is_stale = move || state.is_stale();
     view! {
@@ -70,10 +93,11 @@ fn actions(state: State) -> AnyView {
             </label>
             <fieldset disabled=is_stale aria-label="Share this scenario">
                 <button type="button" on:click=save>"Save as TOML"</button>
+                <button type="button" on:click=pin>"Pin to compare"</button>
                 <button type="button" class="copy" on:click=copy_markdown>
                     "Copy Markdown"<span role="status"></span>
                 </button>
-                <button type="button" class="copy primary" on:click=copy_link>
+                <button type="button" class="copy" on:click=copy_link>
                     "Copy link"<span role="status"></span>
                 </button>
             </fieldset>
@@ -98,12 +122,13 @@ fn examples(state: State) -> AnyView {
     .erased()
 }
 
-/// On a phone the answer is below the form, so its gist stays in sight.
+/// On a phone the unfolded form pushes the answer down, so its gist stays in sight.
 fn verdict_bar(state: State) -> AnyView {
     let gist = move || match state.current_plan() {
         Some(plan) => {
-            let cap = plan.advice.first().map(|cap| format!(" · {} {}", cap.label, cap.value));
-            preview::status(&plan) + &cap.unwrap_or_default()
+            let size = plan.advice.first().filter(|_| answer::is_fix(&plan));
+            let size = size.map(|size| format!(" · {} {}", size.label, size.value));
+            preview::status(&plan) + &size.unwrap_or_default()
         }
         None => "No answer yet".to_owned(),
     };

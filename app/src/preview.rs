@@ -13,11 +13,12 @@ pub fn verdict_label(verdict: Verdict) -> &'static str {
 
 /// The verdict judges the advice, so it must not seem to excuse an error in today's settings.
 pub fn status(plan: &Plan) -> String {
-    let verdict = verdict_label(plan.verdict);
     match plan.standing {
-        Standing::Error => format!("Error today, {verdict} once tuned"),
+        Standing::Error => "Fix needed".to_owned(),
         Standing::Unchecked => "Limit not checked".to_owned(),
-        Standing::Ok | Standing::Tight | Standing::Infeasible => verdict.to_owned(),
+        Standing::Ok | Standing::Tight | Standing::Infeasible => {
+            verdict_label(plan.verdict).to_owned()
+        }
     }
 }
 

@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use model::plan::Chart;
-use model::{FieldError, Inputs, Plan, Scenario};
+use model::plan::Tried;
+use model::{FieldError, Inputs, Plan, Scenario, Trial};
 use serde::{Deserialize, Serialize};
 
-use crate::browser::{self, Reply};
+use crate::browser;
 use crate::draft::Draft;
+use crate::place::{Place, View};
+use crate::results::Results;
 use crate::{examples, preview};
 
 /// All that the page is made from. It travels in the HTML, so hydration need not plan again.
@@ -20,20 +22,21 @@ pub struct Visit {
     pub plan: Option<Plan>,
     /// The page's address without a query.
     pub site: String,
+    /// Without one, the same HTML serves every link, and the browser reads the query.
+    pub has_server: bool,
 }
 
 impl Visit {
     /// What a URL's query opens, before it is planned.
     pub fn new(query: &str, site: &str) -> Self {
-        Self { inputs: examples::inputs_of(query), plan: None, site: site.to_owned() }
+        let inputs = examples::inputs_of(query);
+        Self { inputs, plan: None, site: site.to_owned(), has_server: true }
     }
-}
 
-/// The latest result of a task, and the link that it is for.
-#[derive(Clone, PartialEq)]
-pub struct Planned<T> {
-    pub link: String,
-    pub value: T,
+    /// The page as it is kept for use offline, and exported.
+    pub fn without_server() -> Self {
+        Self { has_server: false, ..Self::new(examples::BLANK, "") }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -46,10 +49,17 @@ pub struct State {
     pub errors: Memo<Vec<FieldError>>,
     /// The link to the last valid form.
     pub link: Memo<Option<String>>,
-    pub plan: RwSignal<Option<Planned<Arc<Plan>>>>,
-    pub charts: RwSignal<Planned<Vec<Chart>>>,
-    /// The link that a worker could not plan.
-    pub failed: RwSignal<Option<String>>,
+    pub results: Results,
+    place: RwSignal<Place>,
+    /// The parts of the place, apart, so that a drag disturbs only what shows the trial.
+    pub view: Memo<View>,
+    pub trial: Memo<Trial>,
+    pub pin: Memo<Option<String>>,
+    /// The words that the form's fields are searched for.
+    pub search: RwSignal<String>,
+    /// The ids of the charts whose tables are unfolded.
+    pub open_tables: RwSignal<Vec<String>>,
+    pub has_server: bool,
     pub site: RwSignal<String>,
     /// False on the server and until hydration.
     pub is_live: RwSignal<bool>,
@@ -58,26 +68,31 @@ pub struct State {
 }
 
 impl State {
-    pub fn new(Visit { inputs, mut plan, site }: Visit) -> Self {
+    pub fn new(Visit { inputs, plan, site, has_server }: Visit) -> Self {
         let draft = Draft::new(inputs);
         let scope = RwSignal::new(draft.services.first().cloned());
         let draft = RwSignal::new(draft);
         let checked = Memo::new(move |_| Scenario::parse(&draft.read().inputs()).map(|s| s.link()));
-        let link = checked.get_untracked().unwrap_or_default();
-        let charts = plan.as_mut().map(|plan| std::mem::take(&mut plan.charts)).unwrap_or_default();
+        let (place, is_live) = (RwSignal::new(Place::default()), RwSignal::new(false));
         Self {
             draft,
             scope,
             replaced: Trigger::new(),
             errors: Memo::new(move |_| checked.get().err().unwrap_or_default()),
             link: Memo::new(move |last: Option<&Option<String>>| {
+                (has_server || is_live.get()).then_some(())?;
                 checked.get().ok().or_else(|| last.cloned().flatten())
             }),
-            plan: RwSignal::new(plan.map(|p| Planned { link: link.clone(), value: Arc::new(p) })),
-            charts: RwSignal::new(Planned { link, value: charts }),
-            failed: RwSignal::new(None),
+            results: Results::new(checked.get_untracked().unwrap_or_default(), plan),
+            place,
+            view: Memo::new(move |_| place.read().view),
+            trial: Memo::new(move |_| place.read().trial),
+            pin: Memo::new(move |_| place.read().pin.clone()),
+            search: RwSignal::new(String::new()),
+            open_tables: RwSignal::new(Vec::new()),
+            has_server,
             site: RwSignal::new(site),
-            is_live: RwSignal::new(false),
+            is_live,
             last_edited: StoredValue::new(None),
         }
     }
@@ -91,26 +106,52 @@ impl State {
         let early = browser::early_edits();
         Effect::new(move || {
             untrack(|| {
+                self.place.set(Place::from_fragment(&browser::fragment()));
+                if !self.has_server {
+                    self.restore(Draft::new(examples::inputs_of(&browser::query())));
+                }
+                self.is_live.set(true);
                 browser::remembered_form().into_iter().for_each(|form| self.restore(form));
                 early.iter().for_each(|(key, text)| self.edit(key, text));
+                if self.view.get() == View::Incident {
+                    browser::reveal("paste");
+                }
             });
             self.site.set(browser::site());
-            self.is_live.set(true);
-            browser::on_return(move |query, form| self.return_to(&query, form));
+            browser::on_return(move |form| self.return_to(form));
             browser::on_link(move |link, is_remedy| self.follow_link(&link, is_remedy));
         });
+        let results = self.results;
         Effect::new(move |first: Option<()>| {
             let Some(link) = self.link.get() else { return };
             if first.is_some() || untrack(|| self.is_planning()) {
-                spawn_local(self.plan(link));
+                spawn_local(results.plan(link));
             }
+        });
+        // A trial starts from the advice, so it waits for that.
+        let planned = Memo::new(move |_| self.link.get().filter(|_| !self.is_planning()));
+        Effect::new(move || {
+            if let Some(link) = planned.get().filter(|_| self.is_trying()) {
+                spawn_local(results.try_out(link, self.trial.get()));
+            }
+        });
+        Effect::new(move || {
+            self.pin.get().into_iter().for_each(|it| spawn_local(results.plan_pin(it)))
         });
         Effect::new(move || document().set_title(&preview::title(self.current_plan().as_deref())));
     }
 
+    /// Many visitors only read. For the others, a first run fetches the planner and lets the browser
+    /// optimise it before their first keystroke or drag.
+    pub fn warm_up(self) {
+        if let Some(link) = self.link.get_untracked() {
+            browser::warm_up(&link);
+        }
+    }
+
     /// The plan on show, which may be for an earlier form.
     pub fn shown_plan(self) -> Option<Arc<Plan>> {
-        self.plan.read().as_ref().map(|planned| planned.value.clone())
+        self.results.plan.read().as_ref().map(|planned| planned.value.clone())
     }
 
     pub fn current_plan(self) -> Option<Arc<Plan>> {
@@ -123,15 +164,69 @@ impl State {
     }
 
     pub fn has_failed(self) -> bool {
-        self.is_planning() && self.failed.get().is_some_and(|link| Some(link) == self.link.get())
+        self.results.failed.get().is_some_and(|link| Some(link) == self.link.get())
     }
 
     pub fn is_planning(self) -> bool {
-        self.plan.read().as_ref().map(|planned| &planned.link) != self.link.read().as_ref()
+        self.results.plan.read().as_ref().map(|planned| &planned.link) != self.link.read().as_ref()
     }
 
-    pub fn is_charting(self) -> bool {
-        self.link.read().as_ref() != Some(&self.charts.read().link)
+    /// The first stage of the answer that is still to come.
+    pub fn awaited(self) -> Option<&'static str> {
+        let link = self.link.get().filter(|_| !self.is_stale())?;
+        let Results { report, charts, .. } = self.results;
+        let stages = [
+            ("settings", self.is_planning()),
+            ("drills", report.read().as_ref().is_none_or(|report| report.link != link)),
+            ("charts", charts.read().link != link),
+        ];
+        stages.into_iter().find(|(_, is_awaited)| *is_awaited).map(|(stage, _)| stage)
+    }
+
+    pub fn is_trying(self) -> bool {
+        self.trial.get() != Trial::default()
+    }
+
+    /// The latest answer to a trial, which may be for an earlier one.
+    pub fn tried(self) -> Option<Arc<Tried>> {
+        self.results.tried.read().as_ref()?.value.tried.clone().filter(|_| self.is_trying())
+    }
+
+    pub fn is_trial_pending(self) -> bool {
+        let tried = self.results.tried.read();
+        let answered = tried.as_ref().map(|it| (Some(&it.link), it.value.trial));
+        let is_answered = answered == Some((self.link.read().as_ref(), self.trial.get()));
+        self.is_trying() && !is_answered && !self.is_stale()
+    }
+
+    /// The page's whole address. The paste box is empty for anyone else, so it is left out.
+    pub fn address(self) -> String {
+        let mut place = self.place.get();
+        if place.view == View::Incident {
+            place.view = View::Overview;
+        }
+        self.site.get() + &self.link.get().unwrap_or_default() + &place.fragment()
+    }
+
+    /// Changes the view or the pin, as a step of the history.
+    pub fn go(self, change: impl FnOnce(&mut Place)) {
+        let before = self.place.get_untracked();
+        self.place.update(change);
+        if *self.place.read_untracked() != before {
+            self.remember(true);
+            self.last_edited.set_value(None);
+        }
+    }
+
+    pub fn try_out(self, change: impl FnOnce(&mut Trial)) {
+        self.place.update(|place| change(&mut place.trial));
+        browser::remember_fragment(&self.place.read_untracked().fragment());
+    }
+
+    fn remember(self, is_new_step: bool) {
+        let link = self.link.get_untracked().unwrap_or_else(browser::query);
+        let address = link + &self.place.read_untracked().fragment();
+        browser::remember(&address, &self.draft.read_untracked(), is_new_step);
     }
 
     pub fn edit(self, key: &str, text: &str) {
@@ -142,11 +237,10 @@ impl State {
     pub fn change(self, step: Option<&str>, change: impl FnOnce(&mut Draft)) {
         let before = self.draft.get_untracked();
         self.draft.update(change);
-        let (link, after) = (self.link.get_untracked(), self.draft.get_untracked());
-        if after != before {
+        if *self.draft.read_untracked() != before {
             let step = step.map(str::to_owned);
             let is_new_step = step.is_none() || self.last_edited.get_value() != step;
-            browser::remember(&link.unwrap_or_default(), &after, is_new_step);
+            self.remember(is_new_step);
             self.last_edited.set_value(step);
         }
     }
@@ -165,8 +259,13 @@ impl State {
 
     /// A remedy is for the plan on show, and the form may have moved on from that.
     fn follow_link(self, link: &str, is_remedy: bool) {
+        if let Some(id) = link.strip_prefix('#') {
+            return self.follow_anchor(id);
+        }
+        // What was tried belongs to the scenario that is left.
+        self.place.update(|place| place.trial = Trial::default());
         let opened_by = |link: &str| Draft::new(examples::inputs_of(link));
-        let planned = self.plan.read_untracked().as_ref().map(|plan| opened_by(&plan.link));
+        let planned = self.results.plan.read_untracked().as_ref().map(|plan| opened_by(&plan.link));
         match planned.filter(|_| is_remedy) {
             Some(planned) => self.change(None, |draft| draft.apply(&planned, &opened_by(link))),
             None => self.change(None, |draft| *draft = opened_by(link)),
@@ -174,8 +273,18 @@ impl State {
         self.settle();
     }
 
-    fn return_to(self, query: &str, form: Option<Draft>) {
-        self.restore(Draft::new(examples::inputs_of(query)));
+    fn follow_anchor(self, id: &str) {
+        let Some(view) = View::from_id(id) else {
+            self.search.set(String::new());
+            return browser::reveal(id);
+        };
+        self.go(|place| place.view = view);
+        if view == View::Incident { browser::reveal("paste") } else { browser::scroll_to_answer() }
+    }
+
+    fn return_to(self, form: Option<Draft>) {
+        self.place.set(Place::from_fragment(&browser::fragment()));
+        self.restore(Draft::new(examples::inputs_of(&browser::query())));
         // Reading the link makes it the last valid one, whose answer a form with errors shows.
         self.link.get_untracked();
         form.into_iter().for_each(|form| self.restore(form));
@@ -193,25 +302,5 @@ impl State {
             self.scope.set(services.first().cloned());
         }
         self.replaced.notify();
-    }
-
-    /// Settings and charts have a worker each, so a keystroke never waits for an earlier one's charts.
-    pub async fn plan(self, link: String) {
-        match browser::ask("settings", &link, None).await {
-            Reply::Done(plan) => {
-                self.plan.set(Some(Planned { link: link.clone(), value: Arc::new(plan) }));
-                self.failed.set(None);
-            }
-            Reply::Superseded => return,
-            Reply::Failed => return self.failed.set(Some(link)),
-        }
-        if self.link.get_untracked().as_ref() != Some(&link) {
-            return;
-        }
-        match browser::ask("charts", &link, None).await {
-            Reply::Done(value) => self.charts.set(Planned { link, value }),
-            Reply::Superseded => {}
-            Reply::Failed => self.charts.set(Planned { link, value: Vec::new() }),
-        }
     }
 }

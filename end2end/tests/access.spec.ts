@@ -1,8 +1,8 @@
 import { AxeBuilder } from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
 
-import { INFEASIBLE, SATURATED, SERVICES, STEADY } from "./site";
-import { cap, exampleLinks, expect, field, open, query, settled, test } from "./site";
+import { INFEASIBLE, SATURATED, SERVICES, STEADY, STORM, VIEWS } from "./site";
+import { cap, exampleLinks, expect, field, open, query, settled, show, test } from "./site";
 
 async function violations(page: Page): Promise<string[]> {
   await settled(page);
@@ -27,10 +27,18 @@ for (const colorScheme of ["light", "dark"] as const) {
       }
     });
 
+    test("axe finds nothing in any view, with a trial and a pin", async ({ page }) => {
+      test.slow();
+      for (const view of [...VIEWS, "compare"]) {
+        await open(page, `${STORM}#${view}&size=7&pin=replicas%3D2`);
+        expect(await violations(page), view).toEqual([]);
+      }
+    });
+
     test("axe finds nothing with everything unfolded, an error and the picker", async ({
       page,
     }) => {
-      await open(page, SATURATED);
+      await open(page, `${SATURATED}#incident`);
       await unfold(page);
       await page.getByLabel("Paste here").fill("FATAL: sorry, too many clients already");
       await expect(page.locator("#import-report .finding").first()).toBeVisible();
@@ -49,6 +57,7 @@ test("the keyboard alone reaches the form and the config's tabs", async ({ page 
   await page.keyboard.type("2000");
   expect((await query(page)).rps).toBe("2000");
   await settled(page);
+  await page.getByRole("link", { name: "Config", exact: true }).press("Enter");
   while (!(await page.locator(".forms :focus").count())) await page.keyboard.press("Tab");
   const first = await page.locator(".forms .snippet:visible").innerText();
   await page.keyboard.press("ArrowRight");
@@ -62,15 +71,27 @@ test.describe("on a phone", () => {
     for (const link of await exampleLinks(page)) {
       await open(page, link);
       await unfold(page);
-      expect(await page.evaluate(() => document.documentElement.scrollWidth), link).toBe(360);
+      await page.locator(".inputs-summary").tap();
+      for (const view of ["Overview", "Settings", "Drills", "Capacity", "Config", "Arithmetic"]) {
+        await show(page, view);
+        const width = await page.evaluate(() => document.documentElement.scrollWidth);
+        expect(width, `${view} of ${link}`).toBe(360);
+      }
     }
   });
 
-  test("the verdict stays in sight above the form, and leads to the answer", async ({ page }) => {
+  test("a link opens on its answer, and the verdict stays in sight of the form", async ({
+    page,
+  }) => {
     await open(page, STEADY);
+    await expect(page.locator(".verdict h2")).toBeInViewport({ ratio: 1 });
+    await expect(page.locator(".inputs-summary")).toContainText("Replicas 4");
+    await expect(field(page, "rps")).toBeHidden();
+    await page.locator(".inputs-summary").tap();
+    await expect(field(page, "replicas")).toBeInViewport();
     await expect(page.locator(".verdict-bar")).toBeInViewport();
     await expect(page.locator(".verdict-bar")).toContainText(
-      `Max open ${await cap(page).innerText()}`,
+      `Pool size ${await cap(page).innerText()}`,
     );
     await page.locator(".verdict-bar").tap();
     await expect(page.locator(".verdict h2")).toBeInViewport();

@@ -1,5 +1,5 @@
 import { cap, exampleLinks, expect, field, open, planOf, query, settled, test } from "./site";
-import { INFEASIBLE, STEADY, inWorker } from "./site";
+import { INFEASIBLE, STEADY, headline, inWorker, outcome, show } from "./site";
 
 test("the answer follows typing, without the server, and survives a reload", async ({ page }) => {
   await open(page, STEADY);
@@ -19,15 +19,46 @@ test("the answer follows typing, without the server, and survives a reload", asy
   expect(await page.locator("#answer").innerText()).toBe(typed);
 });
 
+test("the settings come before the drills, and a keystroke stops work that it made stale", async ({
+  page,
+}) => {
+  await open(page, STEADY);
+  const stages = await page.evaluateHandle(() => {
+    const [seen, answer] = [[] as string[], document.getElementById("answer") as HTMLElement];
+    new MutationObserver(() => seen.push(answer.dataset.awaits ?? "done")).observe(answer, {
+      attributeFilter: ["data-awaits"],
+    });
+    return seen;
+  });
+  await field(page, "rps").fill("900");
+  await expect
+    .poll(async () => [...new Set(await stages.jsonValue())])
+    .toEqual(["settings", "drills", "charts", "done"]);
+
+  const closed = Promise.race(page.workers().map((worker) => worker.waitForEvent("close")));
+  await field(page, "rps").evaluate(async (box: HTMLInputElement) => {
+    const type = (text: string) =>
+      Object.assign(box, { value: text }).dispatchEvent(new Event("input", { bubbles: true }));
+    type("2000");
+    while (!document.querySelector("[data-awaits=drills]"))
+      await new Promise((next) => setTimeout(next));
+    type("3000");
+  });
+  await closed;
+  await settled(page);
+  await expect(headline(page)).toHaveText((await planOf(page)).headline);
+});
+
 test("WebAssembly gives exactly the numbers that the API gives", async ({ page }) => {
   for (const link of [...(await exampleLinks(page)), INFEASIBLE]) {
-    const plan = await inWorker(page, "settings", link);
+    const plan = await inWorker(page, "report", link);
     const charts = await inWorker(page, "charts", link);
     expect({ ...plan.result, charts: charts.result }).toEqual(await planOf(page, link));
   }
 });
 
 test("each example opens in one click, as the server would render it", async ({ page }) => {
+  test.slow();
   for (const link of (await exampleLinks(page)).reverse()) {
     await page.locator(`.examples a[href="${link}"]`).click();
     await expect(page).toHaveURL((url) => url.search === link);
@@ -50,7 +81,7 @@ test("back and forward step through the fields that were edited", async ({ page 
   await expect(field(page, "rps")).toHaveValue("400");
   await page.goForward();
   await expect(field(page, "rps")).toHaveValue("2500");
-  await expect(page.locator(".verdict h2")).toHaveText((await planOf(page)).headline);
+  await expect(headline(page)).toHaveText((await planOf(page)).headline);
 });
 
 test("a bad field keeps its text, its error and the last answer, marked as stale", async ({
@@ -62,6 +93,7 @@ test("a bad field keeps its text, its error and the last answer, marked as stale
   await expect(field(page, "latency_p50")).toHaveAttribute("aria-invalid", "true");
   await expect(field(page, "latency_p50")).toHaveAccessibleDescription(/duration with its unit/);
   await expect(page.getByText("This answer is stale")).toBeVisible();
+  await expect(page.locator(".faults li")).toContainText("Hold time, median, “40”");
   await expect(page.getByRole("button", { name: "Copy link" })).toBeDisabled();
   await expect(cap(page)).toHaveText(before);
   expect((await query(page)).latency_p50).toBe("20ms");
@@ -74,7 +106,7 @@ test("a bad field keeps its text, its error and the last answer, marked as stale
 test("a link with bad keys names them all, and can be mended in place", async ({ page }) => {
   expect((await page.request.get("./?replcas=4&headroom=x")).status()).toBe(400);
   await open(page, "?replcas=4&headroom=x");
-  await expect(page.locator(".faults li")).toHaveText([/did you mean replicas/, /headroom=x/]);
+  await expect(page.locator(".faults li")).toHaveText([/did you mean replicas/, /“x”/]);
   await page.getByRole("button", { name: "Remove" }).click();
   await page.getByRole("button", { name: "Edit" }).click();
   await expect(field(page, "headroom")).toBeFocused();
@@ -110,7 +142,7 @@ test("what is typed before the WebAssembly arrives is kept", async ({ page }) =>
   release();
   await expect(page).toHaveURL(/library=pgx.*rps=3000/);
   await expect(field(page, "rps")).toHaveValue("3000");
-  await expect(page.locator(".verdict h2")).toHaveText((await planOf(page)).headline);
+  await expect(headline(page)).toHaveText((await planOf(page)).headline);
 });
 
 test("if the planner cannot be fetched, the answer is marked as stale until it can", async ({
@@ -122,13 +154,18 @@ test("if the planner cannot be fetched, the answer is marked as stale until it c
   await expect(page.locator(".faults")).toContainText("planning failed");
   await page.unrouteAll();
   await field(page, "rps").fill("3100");
-  await expect(page.locator(".verdict h2")).toHaveText((await planOf(page)).headline);
+  await expect(headline(page)).toHaveText((await planOf(page)).headline);
   await expect(page.locator(".faults")).toBeHidden();
 });
 
 test("a way out is applied by its link", async ({ page }) => {
   await open(page, INFEASIBLE);
   await expect(page).toHaveTitle(/^Infeasible: /);
+  await expect(page.getByRole("button", { name: "Copy config" })).toBeHidden();
+  await expect(cap(page)).toHaveCount(0);
+  await show(page, "Config");
+  await expect(page.locator("#answer .snippet:visible")).toHaveCount(0);
+  await page.getByRole("link", { name: "the remedies" }).click();
   await page
     .getByRole("link", { name: /^Apply/ })
     .first()
@@ -140,7 +177,7 @@ test("a way out is applied by its link", async ({ page }) => {
 test("behind a proxy, the peak shown against the slots is the proxy's own", async ({ page }) => {
   await open(page, "?v=1&replicas=40&rps=2000&proxy=pgbouncer");
   const peak = (await planOf(page)).proxy?.recommended.database_connections;
-  await expect(page.locator(".figures")).toContainText(`tuned${peak}of 97 usable slots`);
+  await expect(outcome(page, "Connections", "advised")).toHaveText(`${peak} of 97`);
 });
 
 test("the page says which input the advice depends on most", async ({ page }) => {
@@ -159,7 +196,18 @@ test.describe("without JavaScript", () => {
     await expect(page).toHaveURL((url) => url.search === `${STEADY}0`);
     const plan = await planOf(page);
     await expect(page.locator(".settings .reason")).toHaveText(plan.advice.map((a) => a.reason));
-    await expect(page.locator(".plot svg")).toHaveCount(plan.charts.length);
+  });
+
+  test("every view is in the HTML, and opens by its link", async ({ page }) => {
+    await page.goto(`./${STEADY}`);
+    await expect(page.locator("[data-chart=wait-by-cap]")).toBeVisible();
+    await expect(page.locator("#config")).toBeHidden();
+    await show(page, "Config");
+    await expect(page.locator(".forms .snippet:visible")).toContainText("SetMaxOpenConns");
+    await expect(page.locator("#overview")).toBeHidden();
+    await page.goto(`./${STEADY}#drill-outage`);
+    await expect(page.locator("[data-chart=outage-served]")).toBeVisible();
+    await expect(page.locator("[data-chart=stall-served]")).toBeHidden();
   });
 
   test("submitting keeps the services that the form does not show", async ({ page }) => {

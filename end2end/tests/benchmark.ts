@@ -6,7 +6,7 @@ import type { Page } from "@playwright/test";
 
 import { exampleLinks, field, inWorker, open, settled, test, wireSize } from "./site";
 
-const KEYSTROKES = 30;
+const KEYSTROKES = 20;
 const PLANS = 9;
 const twentyServices = Array.from(
   { length: 20 },
@@ -29,35 +29,37 @@ const SCENARIOS = {
 
 interface Timing {
   answer: number;
+  drills: number;
   charts: number;
   longTasks: number[];
 }
 
-/** From the next keystroke until the frame that shows its answer, and then its charts. */
+/** From the next keystroke until the frame that shows its settings, then its drills, and then its charts. */
 function timeNextKeystroke(): Promise<Timing> {
   const longTasks: number[] = [];
   const tasks = new PerformanceObserver((list) =>
     longTasks.push(...list.getEntries().map((e) => e.duration)),
   );
   tasks.observe({ type: "longtask" });
-  const painted = (selector: string) =>
+  const stages = ["settings", "drills", "charts", undefined];
+  const painted = (stage: string) =>
     new Promise<number>((resolve) => {
-      const element = document.querySelector(selector) as Element;
+      const element = document.getElementById("answer") as HTMLElement;
       const observer = new MutationObserver(() => {
-        if (element.ariaBusy === "true") return;
+        if (stages.indexOf(element.dataset.awaits) <= stages.indexOf(stage)) return;
         observer.disconnect();
         requestAnimationFrame(() => setTimeout(() => resolve(performance.now())));
       });
-      observer.observe(element, { attributeFilter: ["aria-busy"] });
+      observer.observe(element, { attributeFilter: ["data-awaits"] });
     });
   const pressed = new Promise<number>((resolve) => {
     addEventListener("keydown", (event) => resolve(event.timeStamp), { once: true });
   });
-  return Promise.all([pressed, painted("#answer"), painted(".charts")]).then(
-    ([start, answer, charts]) => {
+  return Promise.all([pressed, ...["settings", "drills", "charts"].map(painted)]).then(
+    ([start, answer, drills, charts]) => {
       longTasks.push(...tasks.takeRecords().map((entry) => entry.duration));
       tasks.disconnect();
-      return { answer: answer - start, charts: charts - start, longTasks };
+      return { answer: answer - start, drills: drills - start, charts: charts - start, longTasks };
     },
   );
 }
@@ -89,12 +91,51 @@ test("keystroke to answer, in ms", async ({ page }) => {
     const timings = await type(page);
     const [answer, charts] = [timings.map((t) => t.answer), timings.map((t) => t.charts)];
     rows[name] = {
-      "answer p50": quantile(answer, 0.5),
-      "answer p95": quantile(answer, 0.95),
+      "settings p50": quantile(answer, 0.5),
+      "settings p95": quantile(answer, 0.95),
+      "drills p50": quantile(
+        timings.map((t) => t.drills),
+        0.5,
+      ),
+      "drills p95": quantile(
+        timings.map((t) => t.drills),
+        0.95,
+      ),
       "charts p50": quantile(charts, 0.5),
       "charts p95": quantile(charts, 0.95),
       "long tasks": timings.flatMap((t) => t.longTasks).length,
     };
+  }
+  console.table(rows);
+});
+
+/** For each move of the pointer from now on, the time from its frame's start to the end of its paint. */
+function timeMoves(): number[] {
+  const times: number[] = [];
+  const time = () => {
+    const [start, { port1, port2 }] = [performance.now(), new MessageChannel()];
+    port1.onmessage = () => times.push(performance.now() - start);
+    requestAnimationFrame(() => port2.postMessage(0));
+  };
+  addEventListener("pointermove", time, true);
+  return times;
+}
+
+test("drag to chart, in ms", async ({ page }) => {
+  const rows: Record<string, object> = {};
+  for (const [name, link] of Object.entries(SCENARIOS)) {
+    await open(page, link);
+    if (!(await page.locator(".draggable").count())) continue;
+    await page.locator(".draggable").hover();
+    await page.waitForTimeout(1000);
+    const { x, y, width } = (await page.locator(".draggable").boundingBox())!;
+    await page.mouse.down();
+    const moves = await page.evaluateHandle(timeMoves);
+    for (const share of [0.95, 0.15, 0.95])
+      await page.mouse.move(x + share * width, y + 200, { steps: 25 });
+    await page.mouse.up();
+    const times = await moves.jsonValue();
+    rows[name] = { p50: quantile(times, 0.5), p95: quantile(times, 0.95) };
   }
   console.table(rows);
 });
@@ -104,12 +145,16 @@ test("planning alone, median in ms", async ({ page }) => {
   for (const [name, link] of Object.entries(SCENARIOS)) {
     await open(page, link);
     const planned = link || (await exampleLinks(page))[0];
-    const median = async (task: "settings" | "charts") => {
+    const median = async (task: "settings" | "report" | "charts") => {
       const times = [];
       while (times.length < PLANS) times.push((await inWorker(page, task, planned)).ms);
       return quantile(times, 0.5);
     };
-    rows[name] = { settings: await median("settings"), charts: await median("charts") };
+    rows[name] = {
+      settings: await median("settings"),
+      report: await median("report"),
+      charts: await median("charts"),
+    };
   }
   console.table(rows);
 });

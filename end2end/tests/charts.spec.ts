@@ -1,8 +1,9 @@
-import type { Route } from "@playwright/test";
+import type { Page, Route } from "@playwright/test";
 
 import {
   SATURATED,
   STEADY,
+  VIEWS,
   exampleLinks,
   expect,
   field,
@@ -16,19 +17,20 @@ import {
 const BY_CAP = "[data-chart=wait-by-cap]";
 
 test("values are read out on hover and by keyboard, and match the table", async ({ page }) => {
-  await open(page, STEADY);
-  const [plot, readout] = [page.locator(`${BY_CAP} .plot`), page.locator(".readout b")];
+  await open(page, `${STEADY}#drill-outage`);
+  const chart = "[data-chart=outage-served]";
+  const [plot, readout] = [page.locator(`${chart} .plot`), page.locator(".readout b")];
   await plot.hover();
-  await expect(readout.first()).toHaveText(/^\d+$/);
+  await expect(readout.first()).toHaveText(/^\d+ s$/);
   await page.mouse.move(0, 0);
   await expect(readout).toHaveCount(0);
 
   await field(page, "rps").fill("2000");
   await settled(page);
-  await page.locator(`${BY_CAP} summary`).click();
+  await page.locator(`${chart} summary`).click();
   await plot.press("End");
   await plot.press("ArrowLeft");
-  const row = page.locator(`${BY_CAP} tbody tr`).nth(-2).locator("th, td");
+  const row = page.locator(`${chart} tbody tr`).nth(-2).locator("th, td");
   await expect(row).toHaveText(await readout.allInnerTexts());
 });
 
@@ -50,9 +52,51 @@ test("sampling error is drawn as a band", async ({ page }) => {
   await expect(page.locator(`${BY_CAP} .legend`)).toContainText("Sampling error");
 });
 
-test("no two series of a chart differ in colour alone", async ({ page }) => {
+/** Runs `check` on each view of each example that has charts. */
+async function inEveryView(page: Page, check: (link: string) => Promise<void>): Promise<void> {
+  test.slow();
   for (const link of await exampleLinks(page)) {
     await open(page, link);
+    for (const view of VIEWS) {
+      await page.evaluate((view) => (location.hash = view), view);
+      await expect(page.locator(`#${view}`)).toHaveClass(/shown/);
+      await check(`${link}#${view}`);
+    }
+  }
+}
+
+test("no label of a chart covers another", async ({ page }) => {
+  await inEveryView(page, async (link) => {
+    const clashes = await page.locator(".plot").evaluateAll((plots) =>
+      plots.flatMap((plot) => {
+        const labels = [...plot.querySelectorAll("text")].map((text) => ({
+          words: text.textContent.trim(),
+          box: text.getBoundingClientRect(),
+        }));
+        // A line's box is taller than its letters.
+        const meet = (a: DOMRect, b: DOMRect) =>
+          a.left < b.right && b.left < a.right && Math.abs(a.top - b.top) < 0.8 * a.height;
+        return labels.flatMap((one, at) =>
+          labels
+            .slice(at + 1)
+            .filter(({ box }) => meet(one.box, box))
+            .map(({ words }) => `${one.words} and ${words}`),
+        );
+      }),
+    );
+    expect.soft(clashes, link).toEqual([]);
+  });
+});
+
+test("a chart of flat lines is left out", async ({ page }) => {
+  await open(page, "?v=1&replicas=4&rps=1&shape=daily&library=hikari&min_idle=10#capacity");
+  expect((await planOf(page)).charts.map(({ id }) => id)).toContain("connections-over-time");
+  await expect(page.locator("[data-chart=wait-by-traffic]")).toBeVisible();
+  await expect(page.locator("[data-chart=connections-over-time]")).toHaveCount(0);
+});
+
+test("no two series of a chart differ in colour alone", async ({ page }) => {
+  await inEveryView(page, async (link) => {
     for (const chart of await page.locator(".chart").all()) {
       const textures = await chart.locator(".legend svg > :not([opacity])").evaluateAll((all) =>
         all.map((swatch) => {
@@ -64,10 +108,11 @@ test("no two series of a chart differ in colour alone", async ({ page }) => {
       expect(textures).not.toContain(null);
       expect([...new Set(textures)], link).toEqual(textures);
     }
-  }
+  });
 });
 
 test("every chart of every example stands alone as an SVG", async ({ page, site }) => {
+  test.slow();
   for (const link of await exampleLinks(page)) {
     for (const { id } of (await planOf(page, link)).charts) {
       const response = await page.goto(`chart/${id}.svg${link}`);
@@ -93,12 +138,12 @@ test("every chart of every example stands alone as an SVG", async ({ page, site 
 });
 
 test("an open table stays with its chart when others are added", async ({ page }) => {
-  await open(page, "?v=1&replicas=4");
+  await open(page, "?v=1&replicas=4&platform=static#deploys");
   const before = await page.locator("#answer [data-chart]").count();
   const id = await page.locator("#answer [data-chart]").first().getAttribute("data-chart");
   const chart = page.locator(`[data-chart="${id}"]`);
   await chart.getByText("Table", { exact: true }).click();
-  await field(page, "rps").fill("400");
+  await field(page, "platform").selectOption("ecs");
   await expect(page.locator("#answer [data-chart]")).not.toHaveCount(before);
   await expect(chart.getByRole("table")).toBeVisible();
   await expect(page.locator("[data-chart] details[open]")).toHaveCount(1);

@@ -4,7 +4,7 @@ import { launch } from "puppeteer-core";
 
 import { STEADY, expect, planOf, test } from "./site";
 
-test("in Firefox, typing, going back and pasting all work", async ({ page: api, site }) => {
+test("in Firefox, typing, going back, trying and pasting all work", async ({ page: api, site }) => {
   const executablePath = process.env.FIREFOX ?? "/usr/bin/firefox-esr";
   const firefox = await launch({ browser: "firefox", executablePath, timeout: 60_000 });
   try {
@@ -22,11 +22,17 @@ test("in Firefox, typing, going back and pasting all work", async ({ page: api, 
     await page.keyboard.press("End");
     await page.keyboard.type("0");
     await expectAnswer(`${STEADY}0`);
-    await page.waitForSelector(".charts[aria-busy=false] .plot svg", { visible: true });
+    await page.waitForSelector("#answer:not([data-awaits]) .plot svg", { visible: true });
     await page.evaluate(() => history.back());
     await expectAnswer(STEADY);
 
-    await page.click(".importer summary");
+    await page.waitForSelector("#answer:not([data-awaits]) .draggable");
+    await page.click(".draggable");
+    await page.waitForSelector("[data-side=trying]");
+
+    await page.waitForSelector("#incident", { hidden: true });
+    await page.click(".ways-in [href='#incident']");
+    await page.waitForSelector("#paste", { visible: true });
     await page.type("#paste", "db.SetMaxOpenConns(40)");
     await page.waitForSelector("#import-report[aria-busy=false] .fill:not([hidden])");
     await page.click(".fill button");

@@ -11,6 +11,7 @@ import {
   open,
   planOf,
   query,
+  show,
   test,
 } from "./site";
 
@@ -25,10 +26,52 @@ test("the form speaks the library's names and leaves out the settings that it la
   await expect(field(page, "max_open")).toHaveAccessibleName(/maximumPoolSize/);
   await expect(field(page, "min_idle")).toBeVisible();
   await expect(field(page, "max_idle")).toBeHidden();
+  await show(page, "Config");
   await expect(page.locator(".forms .snippet:visible")).toContainText("maximum-pool-size");
 
   await field(page, "library").selectOption("");
   expect(await linkOf(page)).toBe(STEADY);
+});
+
+test("a framework or ORM leads to the pool under it", async ({ page }) => {
+  await open(page, STEADY);
+  for (const [label, library] of [
+    ["Spring Boot", "hikari"],
+    ["TypeORM with mysql2", "mysql2"],
+  ]) {
+    await field(page, "library").selectOption({ label });
+    expect((await query(page)).library).toBe(library);
+  }
+});
+
+test("any field is found by search, and help comes on demand", async ({ page }) => {
+  await open(page, STEADY);
+  const help = page.locator("#field-replicas-help");
+  await expect(help).toBeHidden();
+  await page.getByLabel("Help", { exact: true }).check();
+  await expect(help).toBeVisible();
+
+  const search = page.getByLabel("Find a field");
+  await search.fill("SetConnMaxLifetime");
+  await expect(page.locator(".field:visible")).toHaveCount(1);
+  await field(page, "max_lifetime").fill("1h");
+  await search.fill("warm_time");
+  await expect(field(page, "warm_time")).toBeVisible();
+  await search.fill("zebra");
+  await expect(page.getByText("No field matches")).toBeVisible();
+  await search.clear();
+  await expect(field(page, "max_lifetime")).toBeVisible();
+  await expect(field(page, "warm_time")).toBeHidden();
+});
+
+test("in a low window, the verdict stays in view while any field is edited", async ({ page }) => {
+  await page.setViewportSize({ width: 1280, height: 660 });
+  await open(page, `${STEADY}&max_open=2&proxy=pgbouncer`);
+  for (const key of ["rps", "max_open", "proxy_timeout"]) {
+    await page.mouse.wheel(0, 2000);
+    await field(page, key).click();
+    await expect(page.locator(".verdict h2")).toBeInViewport({ ratio: 1 });
+  }
 });
 
 test("a field that does not apply is shown while it has text", async ({ page }) => {

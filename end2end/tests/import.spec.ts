@@ -27,7 +27,7 @@ hikaricp_connections_usage_seconds_sum ${minute * 120} ${time}
   .join("");
 
 async function paste(page: Page, text: string): Promise<void> {
-  await page.getByText("Start from a paste or a file").click();
+  await page.getByRole("link", { name: "Something is wrong now" }).click();
   await page.getByLabel("Paste here").fill(text);
 }
 
@@ -54,7 +54,7 @@ test("a paste shows what was understood and where, fills the form, and is undone
   await paste(page, CONFIG);
   const row = page
     .getByRole("group", { name: "For the form" })
-    .getByRole("row", { name: /Max open/ });
+    .getByRole("row", { name: /Pool size/ });
   await expect(row).toContainText(/18.*line 4/);
   expect((await query(page)).max_open).toBeUndefined();
   await fill(page);
@@ -66,6 +66,15 @@ test("a paste shows what was understood and where, fills the form, and is undone
   });
   await page.getByRole("button", { name: "Undo" }).click();
   expect(await linkOf(page)).toBe(STEADY);
+});
+
+test("the way in for an incident opens on the paste box, and leads with what to do", async ({
+  page,
+}) => {
+  await open(page, "#incident");
+  await expect(page.getByLabel("Paste here")).toBeFocused();
+  await page.keyboard.insertText("FATAL: sorry, too many clients already");
+  await expect(page.locator("#import-report h2 + * h3")).toHaveText("What to do now");
 });
 
 test("a fill does not keep an example's invented numbers", async ({ page }) => {
@@ -148,7 +157,7 @@ test("files are told apart by content, and all that are dropped together are rea
     "application-prod.properties": "spring.datasource.hikari.maximum-pool-size=31",
     "application.properties": CONFIG,
   };
-  await page.getByText("Start from a paste or a file").click();
+  await page.getByRole("link", { name: "Something is wrong now" }).click();
   await page.getByLabel("Choose files").setInputFiles(
     Object.entries(files).map(([name, text]) => ({
       name,
@@ -187,6 +196,7 @@ test("a diagnosis leads to its drill, and the probe follows the engine", async (
   const link = page.getByRole("link", { name: "Fill the form and see it" });
   await expect(link).toHaveAttribute("href", "#drill-stall");
   await link.click();
+  await expect(page.locator("[data-chart=stall-served]")).toBeInViewport();
   await expect(page.locator(".probe pre")).toContainText("performance_schema");
 });
 
@@ -209,7 +219,7 @@ test("a paste with nothing known in it says what can be read", async ({ page }) 
 
 test("a paste too long for the box is read all the same", async ({ page }) => {
   await open(page);
-  await page.getByText("Start from a paste or a file").click();
+  await page.getByRole("link", { name: "Something is wrong now" }).click();
   await page.getByLabel("Paste here").evaluate((box, text) => {
     const clipboardData = new DataTransfer();
     clipboardData.setData("text", "INFO served a request\n".repeat(100_000) + text);
@@ -249,7 +259,8 @@ test("nothing pasted or dropped leaves the machine, or reaches the link", async 
   expect(sent).toContainEqual(expect.stringMatching(/readers_bg\.wasm$/));
   const asset = new RegExp(`^GET ${site}assets/[0-9a-f]+/[a-z_]+\\.[a-z]+$`);
   expect(sent.filter((request) => !asset.test(request))).toEqual([]);
-  expect(links).toHaveLength(2);
+  // The paste box, and two fills.
+  expect(links).toHaveLength(3);
   expect(links.join()).not.toMatch(SECRETS);
   await expect(page.locator("#answer")).not.toContainText(SECRETS);
   expect(await context.storageState()).toEqual({ cookies: [], origins: [] });

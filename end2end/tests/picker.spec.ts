@@ -1,4 +1,4 @@
-import { expect, field, open, query, test } from "./site";
+import { expect, field, open, outcome, query, test } from "./site";
 
 const MICRO = { label: "RDS PostgreSQL db.t4g.micro", id: "rds-postgres-db.t4g.micro" };
 
@@ -12,7 +12,7 @@ test("the database picker searches by words, and what is typed wins over it", as
   await expect(field(page, "max_connections")).not.toHaveAttribute("placeholder", "100");
 
   await field(page, "max_connections").fill("5003");
-  await expect(page.locator(".figures")).toContainText(/of (4,99\d|5,000) usable/);
+  await expect(outcome(page, "Connections", "advised")).toHaveText(/of (4,99\d|5,000)$/);
   await field(page, "database").fill("no such thing");
   await expect(page.getByText("No preset matches")).toBeVisible();
   await page.keyboard.press("Escape");
@@ -27,7 +27,7 @@ test("an example's limit yields to a preset, unless it was typed over", async ({
   await field(page, "database").fill("rds postgres t4g.micro");
   await page.getByRole("listbox").getByRole("option").first().click();
   await expect(field(page, "max_connections")).toHaveAttribute("placeholder", "79");
-  await expect(page.locator(".figures")).toContainText("of 70 usable");
+  await expect(outcome(page, "Connections", "advised")).toHaveText(/of 70$/);
 
   await open(page);
   await field(page, "max_connections").fill("301");

@@ -15,13 +15,32 @@ test("services are added, renamed, edited and removed", async ({ page }) => {
     "web.rps": "400",
     "jobs.rps": "30",
   });
-  await expect(page.getByRole("heading", { name: "Settings: jobs" })).toBeVisible();
+  await expect(page.getByRole("heading", { name: "What to set: jobs" })).toBeVisible();
   await expect(page.locator("[data-chart=services]")).toBeVisible();
 
   await page.getByLabel("Name", { exact: true }).fill("web");
   await expect(page.getByText("another service is named web")).toBeVisible();
   await page.getByRole("button", { name: "Remove" }).click();
   expect(await linkOf(page)).toBe(STEADY.replace("=400&", "=250&"));
+});
+
+test("a pool is put on read replicas of its own, and back", async ({ page }) => {
+  await open(page, SERVICES);
+  await page.getByRole("group", { name: "Service to edit" }).getByText("jobs").click();
+  const own = page.getByLabel("On a database of its own");
+  await own.check();
+  await field(page, "max_connections").fill("150");
+  await page.getByLabel("Find a field").fill("read replicas");
+  await field(page, "read_replicas").fill("2");
+  expect(await query(page)).toMatchObject({
+    max_connections: "300",
+    "jobs.max_connections": "150",
+    "jobs.read_replicas": "2",
+  });
+  await expect(page.locator("[data-chart=services-2]")).toBeVisible();
+  await own.uncheck();
+  await expect(field(page, "max_connections")).toHaveValue("300");
+  expect(await linkOf(page)).toBe(SERVICES);
 });
 
 test("a value for all services shows through in each", async ({ page }) => {

@@ -4,6 +4,7 @@ import type { Page, Route } from "@playwright/test";
 
 import {
   SATURATED,
+  SERVICES,
   STEADY,
   cap,
   expect,
@@ -11,6 +12,7 @@ import {
   open,
   planOf,
   settled,
+  show,
   test,
   withOtherSite,
   wireSize,
@@ -35,21 +37,22 @@ test("the link, the config and a summary are copied with the latest scenario", a
   await settled(page);
   const [plan, link] = [await planOf(page), `${site}${STEADY}0`];
   expect(await copied(page, "Copy link")).toBe(link);
-  const code = await copied(page, "Copy");
+  const code = await copied(page, "Copy config");
   expect(code).toContain(`SetMaxOpenConns(${plan.recommended.settings.max_open})`);
   expect(code).toContain(link);
   const markdown = await copied(page, "Copy Markdown");
   expect(markdown).toContain(code.trim());
+  expect(markdown).toContain("rps = 4000");
 });
 
-for (const button of ["Copy", "Copy Markdown"]) {
+for (const button of ["Copy config", "Copy Markdown"]) {
   test(`${button} waits for the answer that is being planned`, async ({ page, context, site }) => {
     await context.grantPermissions(["clipboard-read", "clipboard-write"]);
     const held: Route[] = [];
     await page.route("**/planner_bg.wasm", (route) => void held.push(route));
     await open(page, STEADY);
     await field(page, "rps").fill("4000");
-    const copy = page.locator("button.copy:visible", { hasText: new RegExp(`^${button}(?! )`) });
+    const copy = page.locator("button.copy:visible", { hasText: button });
     await copy.first().click();
     await expect(copy.first()).toContainText("Planning…");
     await held[0]?.continue();
@@ -63,6 +66,7 @@ for (const button of ["Copy", "Copy Markdown"]) {
 test("the config of a stale answer is not copied", async ({ page }) => {
   await open(page, STEADY);
   await field(page, "rps").fill("many");
+  await show(page, "Config");
   const copy = page.locator(".forms .copy:visible");
   await copy.click();
   await expect(copy).toContainText("Not copied");
@@ -71,12 +75,12 @@ test("the config of a stale answer is not copied", async ({ page }) => {
 test("the title and the preview give the verdict", async ({ page }) => {
   await open(page, SATURATED);
   const { headline } = await planOf(page);
-  const title = `Error today, OK once tuned: ${headline} · pooltune`;
+  const title = `Fix needed: ${headline} · pooltune`;
   await expect(page).toHaveTitle(title);
   await expect(page.locator("meta[property='og:title']")).toHaveAttribute("content", title);
   await expect(page.locator("meta[name=description]")).toHaveAttribute(
     "content",
-    /^OK: .*Max open/,
+    /^OK: .*Pool size/,
   );
 });
 
@@ -113,21 +117,26 @@ test("the page works under a path prefix that the server does not know", async (
     const before = await cap(page).innerText();
     await field(page, "rps").fill("4000");
     await expect(cap(page)).not.toHaveText(before);
-    await expect(page.locator(".forms .snippet:visible")).toContainText(`${home}${STEADY}0`);
+    await expect(page.locator(".forms .snippet").first()).toContainText(`${home}${STEADY}0`);
     await page.getByRole("link", { name: /^SVG/ }).first().click();
     await expect(page.locator("svg[role=img]")).toBeVisible();
     expect(outside.filter((path) => path !== "/favicon.ico")).toEqual([]);
   });
 });
 
-test("print keeps the answer, the given inputs and the link, and drops the controls", async ({
+test("print holds every service's settings and inputs, whole, and drops the controls", async ({
   page,
 }) => {
-  await open(page, STEADY);
+  const series = Array.from({ length: 200 }, (_, step) => 100 + step).join(",");
+  await open(page, `${SERVICES}&mail.traffic=${series}`);
   await page.emulateMedia({ media: "print" });
-  await expect(cap(page)).toBeVisible();
-  await expect(field(page, "rps")).toBeVisible();
-  await expect(page.locator("footer").getByText(STEADY)).toBeVisible();
-  await expect(field(page, "latency_p99")).toBeHidden();
+  for (const name of ["web", "jobs", "mail"]) {
+    await expect(page.getByRole("heading", { name: `Settings: ${name}` })).toBeVisible();
+  }
+  await expect(page.locator(".given")).toContainText("jobs: Requests per second20");
+  const value = page.locator(".given dd", { hasText: series });
+  await expect(value).toBeVisible();
+  expect(await value.evaluate((dd) => dd.scrollWidth <= dd.clientWidth)).toBe(true);
+  await expect(page.locator("footer .print-only")).toContainText("jobs.rps=20");
   await expect(page.getByRole("button")).toHaveCount(0);
 });

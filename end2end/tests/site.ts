@@ -21,6 +21,7 @@ export interface Plan {
   sensitivity: string | null;
   advice: { key: string; value: string; reason: string }[];
   charts: { id: string }[];
+  drills: { recommended: { failed_requests: number } }[];
   proxy: { recommended: { database_connections: number } } | null;
   recommended: { settings: { max_open: number } };
 }
@@ -69,13 +70,28 @@ export async function withOtherSite(
 
 /** Opens a link and waits until the page is hydrated. */
 export async function open(page: Page, link = ""): Promise<void> {
+  // A change of the fragment alone would load nothing.
+  if (link.includes("#")) await page.goto("about:blank");
   await page.goto(`./${link}`);
   await expect(page.locator(".page.live")).toBeAttached();
 }
 
 /** Waits until the answer and its charts are those of the form. */
 export async function settled(page: Page): Promise<void> {
-  await expect(page.locator("[aria-busy=true]")).toHaveCount(0);
+  await expect(page.locator("[aria-busy=true], [data-awaits]")).toHaveCount(0);
+}
+
+export async function show(page: Page, view: string): Promise<void> {
+  await page.getByRole("navigation", { name: "Parts of the answer" }).getByText(view).click();
+}
+
+/** A cell of the open view's table of what happens. */
+export function outcome(page: Page, row: string, side: "today" | "advised" | "trying"): Locator {
+  return page.locator(".outcomes tr:visible", { hasText: row }).locator(`[data-side=${side}]`);
+}
+
+export function headline(page: Page): Locator {
+  return page.locator(".verdict .headline");
 }
 
 export function field(page: Page, key: string): Locator {
@@ -103,16 +119,16 @@ export async function planOf(page: Page, link?: string): Promise<Plan> {
 /** Runs one of the planner's tasks in its worker, as the page does. */
 export function inWorker(
   page: Page,
-  task: "settings" | "charts",
+  task: "settings" | "report" | "charts",
   link: string,
 ): Promise<{ result: object; ms: number }> {
   return page.evaluate(
     async ([task, link]) => {
       const script = document.querySelector<HTMLLinkElement>("link[href$='browser.js']");
-      type Browser = { ask: (task: string, link: string) => Promise<object> };
+      type Browser = { ask: (lane: string, task: string, link: string) => Promise<object> };
       const { ask } = (await import(script?.href ?? "")) as Browser;
       const start = performance.now();
-      return { result: await ask(task, link), ms: performance.now() - start };
+      return { result: await ask("details", task, link), ms: performance.now() - start };
     },
     [task, link],
   );
@@ -127,6 +143,18 @@ export async function exampleLinks(page: Page): Promise<string[]> {
 export const STEADY = "?v=1&replicas=4&max_connections=400&latency_p50=20ms&rps=400";
 export const SATURATED = `${STEADY}&max_open=2`;
 export const INFEASIBLE = "?v=1&replicas=20&max_connections=100&latency_p50=40ms&rps=3000";
+export const STORM =
+  "?v=1&library=hikari&replicas=10&max_connections=400&latency_p50=15ms&rps=2000&max_open=10&caller_timeout=2s&retries=3";
+export const VIEWS = [
+  "overview",
+  "settings",
+  "drill-stall",
+  "drill-outage",
+  "capacity",
+  "deploys",
+  "config",
+  "arithmetic",
+];
 export const SERVICES = "?v=1&max_connections=300&web.replicas=4&web.rps=900&jobs.rps=20";
 
 /** The bytes that these URLs take to arrive with Brotli, headers included. */

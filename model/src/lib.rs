@@ -24,8 +24,8 @@ pub mod explain;
 
 pub mod render;
 
-pub use analysis::Detail;
+pub use analysis::{Bench, Detail, Trial};
 pub use base::{Seconds, holds, maths, span, words};
-pub use explain::{compare, plan, plan_in_detail, plan_without_charts};
+pub use explain::{compare, plan, plan_in_detail, plan_without_charts, try_out};
 pub use plan::Plan;
 pub use scenario::{FieldError, Inputs, Scenario};

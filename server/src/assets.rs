@@ -20,6 +20,11 @@ pub fn folder() -> String {
     format!("assets/{VERSION}")
 }
 
+/// Each asset's name and bytes.
+pub fn files() -> impl Iterator<Item = (&'static str, &'static [u8])> {
+    ASSETS.iter().map(|asset| (asset.name, asset.plain))
+}
+
 pub async fn asset(
     Path((version, name)): Path<(String, String)>,
     request: HeaderMap,
@@ -52,7 +57,7 @@ fn accepts(request: &HeaderMap, encoding: &str) -> bool {
     })
 }
 
-fn content_type(name: &str) -> &'static str {
+pub fn content_type(name: &str) -> &'static str {
     match name.rsplit('.').next() {
         Some("css") => "text/css; charset=utf-8",
         Some("svg") => "image/svg+xml",

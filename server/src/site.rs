@@ -15,11 +15,36 @@ use crate::assets;
 use crate::planner::{LONGEST_WAIT, Planner};
 use crate::problem::Problem;
 
+pub const PAGE_WITHOUT_SERVER: &str = "index.html";
+/// A service worker can serve only the folder that it lies in, so it is not among the assets.
+pub const SERVICE_WORKER: &str = "service-worker.js";
+const WORKER_HEADING: &str = "// pooltune's service worker\n";
+
 pub fn routes() -> Router<Planner> {
+    let script_type = [(header::CONTENT_TYPE, assets::content_type(SERVICE_WORKER))];
     Router::new()
         .route("/", get(page))
         .route("/assets/{version}/{name}", get(assets::asset))
         .route("/chart/{file}", get(chart))
+        .route(&format!("/{PAGE_WITHOUT_SERVER}"), get(async || Html(page_without_server())))
+        .route(&format!("/{SERVICE_WORKER}"), get(async move || (script_type, service_worker())))
+}
+
+/// The page that plans any link in the browser: offline, and from a file server.
+pub fn page_without_server() -> String {
+    document::html(Visit::without_server(), &assets::folder())
+}
+
+/// It changes with every release, which is what makes a browser fetch the new one.
+pub fn service_worker() -> String {
+    let (folder, files): (_, Vec<_>) = (assets::folder(), assets::files().map(|it| it.0).collect());
+    let release =
+        serde_json::json!({ "folder": folder, "files": files, "page": PAGE_WITHOUT_SERVER });
+    format!("{WORKER_HEADING}self.release = {release};\nimportScripts(\"{folder}/offline.js\");\n")
+}
+
+pub fn is_service_worker(script: &str) -> bool {
+    script.starts_with(WORKER_HEADING)
 }
 
 /// Bad inputs and a busy server still get the form. Once its scripts run, the page plans for itself.

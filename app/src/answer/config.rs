@@ -1,12 +1,13 @@
 //! Config to copy: the pool's forms as tabs, and the other topics folded below.
 
 use leptos::prelude::*;
-use model::plan::{Snippet, Topic, Verdict};
+use maud::{Markup, html};
+use model::plan::{Snippet, Topic};
 
-use super::{Shown, titled};
+use super::{Shown, is_fix, titled};
 use crate::erase::Erase;
 use crate::state::State;
-use crate::widgets::copy_button;
+use crate::widgets::{copy_button, text_view};
 
 const FOLDED: [(Topic, &str); 5] = [
     (Topic::Database, "Timeouts for queries and locks"),
@@ -25,14 +26,15 @@ pub fn config(plan: Shown, state: State) -> AnyView {
         })
     };
     // No config is the fix for a plan that cannot work.
-    let is_empty = move || {
-        plan.get().is_none_or(|it| it.snippets.is_empty() || it.verdict == Verdict::Infeasible)
-    };
+    let is_empty = move || state.shown_plan().is_none_or(|plan| !is_fix(&plan));
     view! {
+        <p class="no-config" hidden=move || !is_empty()>
+            "No config carries this traffic. Apply one of "<a href="#overview">"the remedies"</a>" first."
+        </p>
         <section class="config" hidden=is_empty>
             <h3>{move || plan.get().map(|plan| titled("Config to copy", &plan))}</h3>
             {forms(of_topic(Topic::Pool))}
-            {FOLDED.map(|(topic, title)| folded(title, of_topic(topic))).collect_view()}
+            {Vec::from(FOLDED.map(|(topic, title)| folded(title, of_topic(topic))))}
         </section>
     }
     .erased()
@@ -54,7 +56,7 @@ fn forms(snippets: Memo<Vec<Snippet>>) -> AnyView {
                 prop:checked={index == 0}
             />
             <label for=id>{move || snippet().map(|snippet| snippet.title)}</label>
-            <div class="panel">{move || snippet().map(code)}</div>
+            <div class="panel">{snippet_view(snippets, index)}</div>
         }
     };
     view! {
@@ -66,31 +68,39 @@ fn forms(snippets: Memo<Vec<Snippet>>) -> AnyView {
 }
 
 fn folded(title: &'static str, snippets: Memo<Vec<Snippet>>) -> AnyView {
-    let with_title = |snippet: Snippet| view! { <h4>{snippet.title.clone()}</h4>{code(snippet)} };
+    let count = Memo::new(move |_| snippets.read().len());
+    let with_title = move |index: usize| {
+        let title =
+            move || html! { @if let Some(it) = snippets.read().get(index) { h4 { (it.title) } } };
+        [text_view(title), snippet_view(snippets, index)]
+    };
     view! {
-        <details hidden=move || snippets.read().is_empty()>
+        <details hidden=move || count.get() == 0>
             <summary>{title}</summary>
-            {move || snippets.get().into_iter().map(with_title).collect_view()}
+            {move || (0..count.get()).flat_map(with_title).collect::<Vec<_>>()}
         </details>
     }
     .erased()
 }
 
-fn code(Snippet { id, title, code, note, .. }: Snippet) -> AnyView {
-    let is_comment = |line: &&str| {
-        ["//", "#", ";", "-- "].iter().any(|mark| line.trim_start().starts_with(mark))
-    };
-    let lines: Vec<_> = code.split_inclusive('\n').collect();
-    let runs = lines.chunk_by(|a, b| is_comment(a) == is_comment(b)).map(|run| {
-        view! { <span class=is_comment(&run[0]).then_some("comment")>{run.concat()}</span> }
-    });
+/// The button outlives the code, since it may be waiting to copy the next answer's.
+fn snippet_view(snippets: Memo<Vec<Snippet>>, index: usize) -> AnyView {
+    let code = move || snippets.read().get(index).map(code).unwrap_or_default();
+    view! { <div class="snippet">{text_view(copy_button)}{text_view(code)}</div> }.erased()
+}
 
-    view! {
-        <div class="snippet" data-snippet=id>
-            {copy_button()}
-            <pre tabindex="0" role="group" aria-label=title><code>{runs.collect_view()}</code></pre>
-            {note.map(|note| view! { <p class="note">{note}</p> })}
-        </div>
+fn code(Snippet { id, title, code, note, .. }: &Snippet) -> Markup {
+    let is_comment =
+        |line: &str| ["//", "#", ";", "-- "].iter().any(|mark| line.trim_start().starts_with(mark));
+    let lines: Vec<_> = code.split_inclusive('\n').collect();
+    html! {
+        pre tabindex="0" role="group" aria-label=(title) data-snippet=(id) {
+            code {
+                @for run in lines.chunk_by(|a, b| is_comment(a) == is_comment(b)) {
+                    span.comment[is_comment(run[0])] { (run.concat()) }
+                }
+            }
+        }
+        @if let Some(note) = note { p.note { (note) } }
     }
-    .erased()
 }

@@ -1,27 +1,59 @@
-//! The answer, in the order in which it reads: verdict, settings, findings, config, charts, sums.
+//! The answer: a verdict that stays in sight, over one view at a time. The server's HTML has them all.
 
+mod compare;
 mod config;
+mod drills;
 mod faults;
+mod outcomes;
+mod overview;
 mod settings;
 mod verdict;
+mod workings;
 
 use std::sync::Arc;
 
 use leptos::prelude::*;
+use maud::{Markup, html};
 use model::Plan;
-use model::plan::{Assumption, Step, Table};
-use model::scenario::unqualified;
+use model::plan::{DrillId, Table, Verdict};
 
-use crate::chart;
+use crate::chart::{self, Knob};
 use crate::erase::Erase;
-use crate::form::field_id;
+use crate::place::View;
 use crate::state::State;
-use crate::widgets::{finding, section, table};
+use crate::widgets::{section, table, text_view};
+
+const TABS: [(View, &str); 8] = [
+    (View::Overview, "Overview"),
+    (View::Settings, "Settings"),
+    (View::Drill(DrillId::Stall), "Drills"),
+    (View::Capacity, "Capacity"),
+    (View::Deploys, "Deploys"),
+    (View::Config, "Config"),
+    (View::Arithmetic, "Arithmetic"),
+    (View::Compare, "Compare"),
+];
+
+type Shown = Memo<Option<Arc<Plan>>>;
+
+/// The plans that the views draw on.
+#[derive(Clone, Copy)]
+struct Answer {
+    state: State,
+    /// The newest plan, and the newest that has its drills and capacity.
+    plan: Shown,
+    report: Shown,
+    /// Of each, the service on show; with one service, the plan itself.
+    service: Shown,
+    service_report: Shown,
+}
 
 pub fn answer(state: State) -> AnyView {
     let plan = Memo::new(move |_| state.shown_plan());
-    let service = Memo::new(move |_| plan.get().map(|plan| service_on_show(&plan, state)));
-    let is_busy = move || state.is_planning() && !state.is_stale();
+    let report = Memo::new(move |_| Some(state.results.report.get()?.value));
+    let of_service = |all: Shown| Memo::new(move |_| Some(service_on_show(all.get()?, state)));
+    let (service, service_report) = (of_service(plan), of_service(report));
+    let answer = Answer { state, plan, report, service, service_report };
     view! {
         <section
             id="answer"
@@ -29,35 +61,103 @@ pub fn answer(state: State) -> AnyView {
             class:stale=move || state.is_stale()
             tabindex="-1"
             aria-label="Answer"
-            aria-busy=move || is_busy().to_string()
+            aria-busy=move || (state.awaited() == Some("settings")).to_string()
+            data-awaits=move || state.awaited()
         >
             {faults::faults(state)}
-            <div class="plan">
-                {part(plan, verdict::verdict)}
-                {part(plan, verdict::ways_out)}
-                {part(plan, |plan| tables(plan, !plan.services.is_empty()))}
-                {move || plan.get().map(|plan| settings::service_tabs(&plan, service, state))}
-                {part(service, settings::settings)}
-                {part(plan, findings)}
-                {config::config(service, state)}
-                {part(service, |plan| tables(plan, true))}
-                {chart::figures(state)}
-                {part(plan, |plan| workings(plan, !plan.services.is_empty()))}
-                {part(service, |plan| workings(plan, true))}
+            <div class="lead">{verdict::verdict(answer)}{tabs(state)}</div>
+            <div class="views">
+                {settings::service_tabs(answer)}
+                {pane(state, View::Overview, overview::overview(answer))}
+                {pane(state, View::Settings, part(report, settings::all))}
+                {drills::drills(answer)}
+                {pane(state, View::Capacity, capacity(answer))}
+                {pane(state, View::Deploys, deploys(answer))}
+                {pane(state, View::Config, config::config(service, state))}
+                {pane(state, View::Arithmetic, workings::workings(answer))}
+                {pane(state, View::Compare, compare::compare(answer))}
             </div>
         </section>
     }
     .erased()
 }
 
-type Shown = Memo<Option<Arc<Plan>>>;
+/// Under an infeasible verdict the settings are only the most that fits.
+pub fn is_fix(plan: &Plan) -> bool {
+    plan.verdict != Verdict::Infeasible
+}
 
-fn part(plan: Shown, view: fn(&Plan) -> AnyView) -> AnyView {
-    (move || plan.get().map(|plan| view(&plan))).erased()
+/// Whether a view is open, or one that shares its tab.
+fn is_open(state: State, tab: View) -> bool {
+    match (state.view.get(), tab) {
+        (View::Drill(_), View::Drill(_)) | (View::Incident, View::Overview) => true,
+        (open, tab) => open == tab,
+    }
+}
+
+fn tabs(state: State) -> AnyView {
+    let tab = move |(view, title): (View, &'static str)| {
+        let current = move || (state.is_live.get() && is_open(state, view)).then_some("true");
+        let is_hidden =
+            move || view == View::Compare && state.pin.read().is_none() && !is_open(state, view);
+        view! { <a href=format!("#{}", view.id()) aria-current=current hidden=is_hidden>{title}</a> }
+    };
+    view! { <nav class="view-tabs" aria-label="Parts of the answer">{Vec::from(TABS.map(tab))}</nav> }
+        .erased()
+}
+
+fn pane(state: State, view: View, body: AnyView) -> AnyView {
+    view! { <div id=view.id() class="view" class:shown=move || is_open(state, view)>{body}</div> }
+        .erased()
+}
+
+/// The charts of a view. The browser draws only those of the view that is open.
+fn charts(state: State, view: View, is_listed: fn(&str) -> bool, knob: Option<Knob>) -> AnyView {
+    let is_drawn = move || !state.is_live.get() || is_open(state, view);
+    chart::figures(state, Box::new(move |id| is_drawn() && is_listed(id)), knob)
+}
+
+fn capacity(answer: Answer) -> AnyView {
+    let state = answer.state;
+    let summary = |plan: &Plan| {
+        let text = plan.capacity.as_ref().map_or(
+            "There is no capacity to give: it needs the requests per second, and a pool that cannot deadlock.",
+            |capacity| &capacity.summary,
+        );
+        section("capacity", "How far traffic can grow", html! { p { (text) } })
+    };
+    let is_over_time = |id: &str| ["waits-over-time", "connections-over-time"].contains(&id);
+    view! {
+        {part(answer.report, summary)}
+        <div class="instrument">
+            {charts(state, View::Capacity, |id| id == "wait-by-traffic", Some(Knob::Traffic))}
+            {outcomes::outcomes(answer, View::Capacity)}
+        </div>
+        {part(answer.service_report, |plan| tables(plan, &["forecast"]))}
+        {charts(state, View::Capacity, is_over_time, None)}
+    }
+    .erased()
+}
+
+fn deploys(answer: Answer) -> AnyView {
+    let is_listed = |id: &str| ["budget", "rollout", "shutdown"].contains(&id);
+    let pointer = || {
+        html! { p.note { "The shutdown code and the platform's settings are in " a href="#config" { "the config" } "." } }
+    };
+    vec![
+        charts(answer.state, View::Deploys, is_listed, None),
+        part(answer.service, |plan| tables(plan, &["lambda"])),
+        text_view(pointer),
+    ]
+    .erased()
+}
+
+fn part(plan: Shown, markup: fn(&Plan) -> Markup) -> AnyView {
+    text_view(move || plan.get().map(|plan| markup(&plan)).unwrap_or_default())
 }
 
 /// Of several services, the one that the form shows or else the first; otherwise the plan itself.
-fn service_on_show(plan: &Arc<Plan>, state: State) -> Arc<Plan> {
+fn service_on_show(plan: Arc<Plan>, state: State) -> Arc<Plan> {
     let scope = state.scope.read();
     let service = plan.services.iter().find(|service| service.name == *scope);
     service.or(plan.services.first()).map_or_else(|| plan.clone(), |own| Arc::new(own.clone()))
@@ -68,33 +168,13 @@ fn titled(title: &str, plan: &Plan) -> String {
     plan.name.as_ref().map_or_else(|| title.to_owned(), |name| format!("{title}: {name}"))
 }
 
-fn findings(plan: &Plan) -> AnyView {
-    section("findings", "Findings", plan.findings.iter().map(finding).collect())
-}
-
-fn tables(plan: &Plan, is_shown: bool) -> AnyView {
-    let one = |Table { title, columns, rows, note, .. }: &Table| {
-        let note = note.clone().map(|note| view! { <p class="note">{note}</p> }.erased());
-        let body = std::iter::once(table(title, columns, rows)).chain(note);
-        section("comparison", &titled(title, plan), body.collect())
+fn tables(plan: &Plan, ids: &[&str]) -> Markup {
+    let body = |Table { title, columns, rows, note, .. }: &Table| {
+        html! { (table(title, columns, rows)) @if let Some(note) = note { p.note { (note) } } }
     };
-    plan.tables.iter().filter(|_| is_shown).map(one).collect_view().erased()
-}
-
-fn workings(plan: &Plan, is_shown: bool) -> AnyView {
-    let step = |Step { label, working }: &Step| {
-        view! { <dl><dt>{label.clone()}</dt><dd>{working.clone()}</dd></dl> }.erased()
-    };
-    let assumption = |Assumption { key, text }: &Assumption| {
-        let link = format!("#{}", field_id(unqualified(key).1));
-        view! { <dl><dt><a href=link><code>{key.clone()}</code></a></dt><dd>{text.clone()}</dd></dl> }
-            .erased()
-    };
-    let steps = plan.arithmetic.iter().map(step).collect();
-    let assumptions = plan.assumptions.iter().map(assumption).collect();
-    let sections = [
-        section("terms", &titled("The arithmetic", plan), steps),
-        section("terms", &titled("What was assumed", plan), assumptions),
-    ];
-    sections.into_iter().filter(|_| is_shown).collect_view().erased()
+    html! {
+        @for one in plan.tables.iter().filter(|it| ids.contains(&it.id.as_str())) {
+            (section("comparison", &titled(&one.title, plan), body(one)))
+        }
+    }
 }

@@ -2,58 +2,59 @@
 
 use leptos::ev::MouseEvent;
 use leptos::prelude::*;
+use maud::{Markup, html};
 use model::Plan;
-use model::plan::Advice;
 
-use super::{Shown, titled};
+use super::{Answer, is_fix, tables, titled};
 use crate::erase::Erase;
-use crate::state::State;
 use crate::widgets::section;
 
-pub fn settings(plan: &Plan) -> AnyView {
-    let has_today = plan.advice.iter().any(|advice| advice.today.is_some());
-    let list = (!plan.advice.is_empty()).then(|| {
-        view! {
-            <table>
-                <thead>
-                    <tr>
-                        <th scope="col">"Setting"</th>
-                        {has_today.then(|| view! { <th scope="col">"Today"</th> })}
-                        <th scope="col">"Set to"</th>
-                        <th scope="col">"Why"</th>
-                    </tr>
-                </thead>
-                <tbody>{plan.advice.iter().map(|advice| row(advice, has_today)).collect_view()}</tbody>
-            </table>
-        }
-        .erased()
-    });
-    let caveat = plan.recommended.forecast.as_ref().and_then(|forecast| forecast.caveat.clone());
-    let remarks = [("Sensitivity", plan.sensitivity.clone()), ("Accuracy", caveat)];
-    let remarks = remarks.into_iter().filter_map(|(label, text)| {
-        Some(view! { <p class="remark"><strong>{label}</strong>" "{text?}</p> }.erased())
-    });
-    section("settings", &titled("Settings", plan), list.into_iter().chain(remarks).collect())
+/// Every service's, so that print has them all.
+pub fn all(plan: &Plan) -> Markup {
+    let services =
+        if plan.services.is_empty() { std::slice::from_ref(plan) } else { &plan.services };
+    html! {
+        @for service in services { (settings(service, is_fix(plan))) }
+        (tables(plan, &["proxy"]))
+    }
 }
 
-fn row(advice: &Advice, has_today: bool) -> AnyView {
-    let Advice { key, label, name, value, today, reason } = advice.clone();
-    let is_kept = today.as_ref() == Some(&value);
-    view! {
-        <tr data-setting=key>
-            <th scope="row">{label}" "<code>{name}</code></th>
-            {has_today.then(|| view! { <td class="today">{today}</td> })}
-            <td class="value" class:kept=is_kept>{value}</td>
-            <td class="reason">{reason}</td>
-        </tr>
-    }
-    .erased()
+fn settings(plan: &Plan, is_fix: bool) -> Markup {
+    let (title, advised) = match is_fix {
+        true => ("Settings", "Set to"),
+        false => ("The most that fits, which does not carry the traffic", "At best"),
+    };
+    let has_today = plan.advice.iter().any(|advice| advice.today.is_some());
+    let caveat = plan.recommended.forecast.as_ref().and_then(|forecast| forecast.caveat.as_ref());
+    let body = html! {
+        table {
+            thead { tr {
+                th scope="col" { "Setting" }
+                @if has_today { th scope="col" { "Today" } }
+                th scope="col" { (advised) }
+                th scope="col" { "Why" }
+            } }
+            tbody {
+                @for advice in &plan.advice {
+                    tr {
+                        th scope="row" { (advice.label) " " code { (advice.name) } }
+                        @if has_today { td.today { (advice.today.as_deref().unwrap_or_default()) } }
+                        td.value.kept[advice.today.as_ref() == Some(&advice.value)] { (advice.value) }
+                        td.reason { (advice.reason) }
+                    }
+                }
+            }
+        }
+        @for (label, text) in [("Sensitivity", plan.sensitivity.as_ref()), ("Accuracy", caveat)] {
+            @if let Some(text) = text { p.remark { strong { (label) } " " (text) } }
+        }
+    };
+    section("settings", &titled(title, plan), body)
 }
 
 /// Without scripts, each link opens its service alone, with its share of the database.
-pub fn service_tabs(plan: &Plan, shown: Shown, state: State) -> AnyView {
-    let shown = shown.get().and_then(|service| service.name.clone());
-    let tab = |service: &Plan| {
+pub fn service_tabs(Answer { state, plan, service: shown, .. }: Answer) -> AnyView {
+    let tab = move |service: &Plan| {
         let name = service.name.clone();
         let show = move |event: MouseEvent| {
             if !(event.ctrl_key() || event.meta_key() || event.shift_key()) {
@@ -61,13 +62,9 @@ pub fn service_tabs(plan: &Plan, shown: Shown, state: State) -> AnyView {
                 state.show(name.clone());
             }
         };
-        let current = (service.name == shown).then_some("true");
+        let current = shown.get().filter(|shown| shown.name == service.name).map(|_| "true");
         view! { <a href=service.link.clone() aria-current=current on:click=show>{service.name.clone()}</a> }
     };
-    (!plan.services.is_empty())
-        .then(|| {
-            let tabs = plan.services.iter().map(tab).collect_view();
-            view! { <nav class="tabs service-tabs" aria-label="Service to show">{tabs}</nav> }
-        })
-        .erased()
+    let tabs = move || plan.get().iter().flat_map(|plan| &plan.services).map(tab).collect_view();
+    view! { <nav class="tabs service-tabs" aria-label="Service to show">{tabs}</nav> }.erased()
 }

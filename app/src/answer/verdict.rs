@@ -1,89 +1,74 @@
-//! The top of the answer: the verdict, its figures, and the ways out.
+//! The top of the answer: the verdict, the one thing to do, and the remedies.
 
 use leptos::prelude::*;
+use maud::{Markup, html};
 use model::Plan;
-use model::plan::{Forecast, Standing, WayOut, When};
-use model::words::{count, percent, wait};
+use model::plan::{Standing, Topic, When};
 
+use super::{Answer, is_fix, part};
+use crate::browser;
 use crate::erase::Erase;
-use crate::preview::status;
+use crate::preview::{status, verdict_label};
 use crate::widgets::section;
 
-pub fn verdict(plan: &Plan) -> AnyView {
-    let tone = match plan.standing {
-        Standing::Error | Standing::Infeasible => "error",
-        Standing::Tight | Standing::Unchecked => "warning",
-        Standing::Ok => "ok",
+pub fn verdict(answer: Answer) -> AnyView {
+    let config = move || {
+        let service =
+            answer.service.get().filter(|_| answer.plan.get().is_some_and(|it| is_fix(&it)))?;
+        let snippet = service.snippets.iter().find(|snippet| snippet.topic == Topic::Pool)?;
+        Some(snippet.code_at(&answer.state.site.read()))
     };
-    let summary = (plan.summary != plan.headline).then(|| plan.summary.clone());
-    let figure = |[label, value, detail]: [String; 3]| {
-        view! { <div><dt>{label}</dt><dd>{value}</dd><dd>{detail}</dd></div> }
-    };
+    let copy = move |click| browser::copy_answer(&click, move || config().unwrap_or_default());
     view! {
-        <div class=format!("verdict {tone}") data-verdict=plan.verdict.name()>
-            <p class="badge">{status(plan)}</p>
-            <h2 aria-live="polite">{plan.headline.clone()}</h2>
-            <p class="summary">{summary}</p>
-            <dl class="figures">{figures(plan).into_iter().map(figure).collect_view()}</dl>
-            <p class="note capacity">{plan.capacity.as_ref().map(|it| it.summary.clone())}</p>
-            <p class="note unchecked">{plan.unchecked_line()}</p>
+        <div class="verdict-row">
+            <div aria-live="polite">{part(answer.plan, sentences)}</div>
+            <button type="button" class="copy primary scripted" hidden=move || config().is_none() on:click=copy>
+                "Copy config"<span role="status"></span>
+            </button>
         </div>
     }
     .erased()
 }
 
-/// The recommendation's figures, each as label, value and detail.
-fn figures(plan: &Plan) -> Vec<[String; 3]> {
-    let (budget, recommended) = (&plan.budget, &plan.recommended);
-    let cap = recommended.settings.max_open.map(|cap| {
-        let bounds = [("floor", budget.floor), ("ceiling", budget.ceiling)];
-        let bounds =
-            bounds.iter().filter_map(|(name, at)| Some(format!("{name} {}", count((*at)?))));
-        ["Recommended pool size".to_owned(), count(cap), bounds.collect::<Vec<_>>().join(", ")]
-    });
-    // Behind a proxy, the pools' own connections end at the proxy and take no slots.
-    let through_proxy = plan.proxy.as_ref().map(|proxy| proxy.recommended.database_connections);
-    let at_database = through_proxy.or(recommended.peak_connections);
-    let peak = [
-        "Peak at the database, once tuned".to_owned(),
-        at_database.map_or_else(|| "unbounded".to_owned(), count),
-        format!("of {} usable slots", count(budget.usable)),
-    ];
-    let wait = recommended.forecast.as_ref().map(wait_figure);
-    cap.into_iter().chain([peak]).chain(wait).collect()
-}
-
-fn wait_figure(forecast: &Forecast) -> [String; 3] {
-    let label = "p99 wait, once tuned".to_owned();
-    if forecast.saturated {
-        let failing = format!("{} of acquires are not served", percent(forecast.timeout_share));
-        return [label, "Saturated".to_owned(), failing];
-    }
-    let (low, high) = (wait(forecast.wait_p99_low_ms), wait(forecast.wait_p99_high_ms));
-    let detail = if low == high {
-        format!("mean {}", wait(forecast.wait_mean_ms))
-    } else {
-        format!("{low} to {high}, allowing for sampling")
+fn sentences(plan: &Plan) -> Markup {
+    let tone = match plan.standing {
+        Standing::Error | Standing::Infeasible => "error",
+        Standing::Tight | Standing::Unchecked => "warning",
+        Standing::Ok => "ok",
     };
-    [label, wait(forecast.wait_p99_ms), detail]
+    html! {
+        div.verdict.(tone) data-verdict=(plan.verdict.name()) {
+            h2 { span.badge { (status(plan)) } " " span.headline { (plan.headline) } }
+            @if plan.standing == Standing::Error {
+                p.to-do { strong { "Advice (" (verdict_label(plan.verdict)) "): " } (plan.summary) }
+            }
+            @if let Some(way) = plan.ways_out.first().filter(|_| !is_fix(plan)) {
+                @let label = if way.when == When::Now { "Do now: " } else { "No quick remedy. Later: " };
+                p.to-do { strong { (label) } a href=(way.link) { (way.title) } }
+            }
+            @if let Some(line) = plan.unchecked_line() { p.note.unchecked { (line) } }
+        }
+    }
 }
 
-pub fn ways_out(plan: &Plan) -> AnyView {
-    let way = |WayOut { title, detail, link, .. }: &WayOut| {
-        view! {
-            <li>
-                <div><strong>{title.clone()}</strong><p>{detail.clone()}</p></div>
-                <a class="button" href=link.clone() aria-label=format!("Apply: {title}")>"Apply"</a>
-            </li>
+pub fn ways_out(plan: &Plan) -> Markup {
+    let list = |when| {
+        let ways: Vec<_> = plan.ways_out.iter().filter(|way| way.when == when).collect();
+        html! {
+            @if !ways.is_empty() {
+                ol {
+                    @for way in ways {
+                        li {
+                            div { strong { (way.title) } p { (way.detail) } }
+                            a.button href=(way.link) aria-label={ "Apply: " (way.title) } { "Apply" }
+                        }
+                    }
+                }
+            }
         }
     };
-    let group = |(when, title)| {
-        let ways: Vec<_> = plan.ways_out.iter().filter(|it| it.when == when).map(way).collect();
-        let list = (!ways.is_empty()).then(|| view! { <ol>{ways}</ol> }.erased());
-        section("ways-out", title, list.into_iter().collect())
-    };
-    [(When::Now, "Remedies: now"), (When::Later, "Remedies: later")]
-        .map(group)
-        .collect_view()
-        .erased()
+    html! {
+        (section("ways-out", "Remedies: now", list(When::Now)))
+        (section("ways-out", "Remedies: later", list(When::Later)))
+    }
 }

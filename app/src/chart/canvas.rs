@@ -33,6 +33,8 @@ pub struct Drawing {
     pub stops: Vec<Segment>,
     /// Where the cursor appears when the chart gets the focus.
     pub first_stop: usize,
+    /// The values at the two ends of a line chart's x axis.
+    pub span: (f64, f64),
 }
 
 impl Drawing {
@@ -41,7 +43,13 @@ impl Drawing {
         let size = (WIDTH as u32, height as u32);
         draw(&SVGBackend::with_string(&mut svg, size).into_drawing_area())
             .expect("bug: drawing into a string cannot fail");
-        Self { svg: ink::apply(&svg, chart), height, stops: Vec::new(), first_stop: 0 }
+        Self {
+            svg: ink::apply(&svg, chart),
+            height,
+            stops: Vec::new(),
+            first_stop: 0,
+            span: (0.0, 1.0),
+        }
     }
 
     pub fn nearest(&self, [x, y]: [i32; 2]) -> Option<usize> {

@@ -45,6 +45,7 @@ impl Ink {
             Role::Limit => 5,
             Role::Reference => 6,
             Role::Peer => FIRST_PEER,
+            Role::Trial => FIRST_PEER + 1,
         })
     }
 

@@ -6,11 +6,13 @@ use plotters::style::text_anchor::HPos;
 
 use super::canvas::*;
 use super::ink::Ink;
+use super::knob::Knob;
 use super::scale::Scale;
-use super::values::Values;
+use super::values::{Values, is_gapped};
 
-const LEFT: i32 = 200;
+pub const LEFT: i32 = 200;
 const PLOT_HEIGHT: i32 = 680;
+const DRAGGED_PLOT_HEIGHT: i32 = 900;
 /// The axis grows by up to this share of its length to take in a mark.
 const MARK_REACH: f64 = 0.5;
 
@@ -31,7 +33,9 @@ pub fn draw(chart: &Chart, values: &Values) -> Drawing {
     let flags = Flags::new(&upright, &x, LEFT);
     let top = LINE_HEIGHT + flags.height().max(LINE_HEIGHT / 2) + 10;
     let y = Scale::of_values(most * 1.04, chart.y.unit);
-    let plot = Plot { chart, x, y, top, bottom: top + PLOT_HEIGHT };
+    let is_dragged = [Knob::PoolSize, Knob::Traffic].iter().any(|knob| knob.chart() == chart.id);
+    let height = if is_dragged { DRAGGED_PLOT_HEIGHT } else { PLOT_HEIGHT };
+    let plot = Plot { chart, x, y, top, bottom: top + height };
     let drawing = Drawing::new(chart, plot.bottom + FOOT, &|sheet| {
         grid(sheet, [(LEFT, top), (RIGHT, plot.bottom)], &plot.x, Some(&plot.y))?;
         write(sheet, &chart.y.label, Ink::TEXT, (0, LINE_HEIGHT / 2), HPos::Left)?;
@@ -47,6 +51,7 @@ pub fn draw(chart: &Chart, values: &Values) -> Drawing {
     Drawing {
         stops: values.xs.iter().map(stop).collect(),
         first_stop: first_stop.unwrap_or(0),
+        span: (plot.x.start, plot.x.end),
         ..drawing
     }
 }
@@ -67,18 +72,18 @@ impl Plot<'_> {
         (self.across(x), self.y.map(&y, (self.bottom, self.top)))
     }
 
-    /// The first series is drawn last, so that it lies on top.
+    /// The first series is solid, so it lies under the dashed ones.
     fn draw_series(&self, sheet: &Sheet) -> Drawn {
         let inks = Ink::of_series(self.chart);
         let mut label_row = 0;
-        for (series, ink) in self.chart.series.iter().zip(inks).rev() {
+        for (series, ink) in self.chart.series.iter().zip(inks) {
             let (points, mut start) = (&series.points, 0);
             let mut saturated = Vec::new();
             for run in points.chunk_by(|a, b| a.y.is_some() == b.y.is_some()) {
                 let next = points.get(start + run.len());
                 if run[0].y.is_some() {
                     self.draw_run(sheet, run, next, ink)?;
-                } else {
+                } else if !is_gapped(self.chart) {
                     saturated.push(self.extent(run, points[..start].last(), next));
                 }
                 start += run.len();

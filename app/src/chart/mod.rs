@@ -3,22 +3,24 @@
 mod bars;
 mod canvas;
 mod ink;
+mod knob;
 mod lines;
 mod scale;
-#[cfg(feature = "ssr")]
 mod standalone;
 mod values;
 
-use leptos::ev::{KeyboardEvent, PointerEvent};
+use leptos::ev::{KeyboardEvent, MouseEvent, PointerEvent};
 use leptos::prelude::*;
 use leptos::web_sys::Element;
-use model::plan::{Chart, ChartForm};
+use maud::{Markup, PreEscaped, html};
+use model::plan::{Chart, ChartForm, Point, Series, Tried, Unit};
 
+use crate::browser;
 use crate::erase::Erase;
 use crate::state::State;
-use crate::widgets::table;
+use crate::widgets::{table, text_view};
 use canvas::Drawing;
-#[cfg(feature = "ssr")]
+pub use knob::Knob;
 pub use standalone::standalone_svg;
 use values::Values;
 
@@ -29,34 +31,65 @@ fn draw(chart: &Chart, values: &Values) -> Drawing {
     }
 }
 
-/// A figure lives as long as its chart is in the list, so it keeps its open table.
-pub fn figures(state: State) -> AnyView {
-    let ids = Memo::new(move |_| {
-        state.charts.read().value.iter().map(|c| c.id.clone()).collect::<Vec<_>>()
+/// Whether a chart's id is among those to show.
+type Listing = Box<dyn Fn(&str) -> bool + Send + Sync>;
+
+/// A figure lives as long as the list of charts stays the same, so it keeps the focus.
+pub fn figures(state: State, is_listed: Listing, knob: Option<Knob>) -> AnyView {
+    let is_dragged = move |id: &str| knob.filter(|knob| knob.chart() == id);
+    let tried = Memo::new(move |_| state.tried());
+    let charts = Memo::new(move |_| {
+        let (all, tried) = (state.results.charts.read(), tried.get());
+        let listed = all.value.iter().filter(|chart| is_listed(&chart.id));
+        let charts = listed.map(|chart| with_trial(chart.clone(), tried.as_deref()));
+        charts
+            .filter(|chart| is_dragged(&chart.id).is_some() || !is_flat(chart))
+            .collect::<Vec<_>>()
     });
+    let ids = Memo::new(move |_| charts.read().iter().map(|it| it.id.clone()).collect::<Vec<_>>());
+    let figure = move |id: String| untrack(|| figure(state, charts, is_dragged(&id), id));
     view! {
-        <section
-            class="charts"
-            hidden=move || ids.read().is_empty()
-            aria-busy=move || (state.is_charting() && !state.is_stale()).to_string()
-        >
-            <h3>"Charts"</h3>
-            <div><For each=move || ids.get() key=String::clone children=move |id| untrack(|| figure(state, id)) /></div>
-        </section>
+        <div class="charts" hidden=move || charts.read().is_empty()>
+            {move || ids.get().into_iter().map(figure).collect::<Vec<_>>()}
+        </div>
     }
     .erased()
 }
 
-/// A chart without a cursor or a table.
-pub fn picture(chart: &Chart) -> AnyView {
-    view! {
-        <figure class="chart" data-chart=chart.id.clone()>
-            <figcaption><strong>{chart.title.clone()}</strong></figcaption>
-            <div class="plot" aria-hidden="true" inner_html=draw(chart, &Values::of(chart)).svg></div>
-            <p class="note">{chart.caption.clone()}</p>
-        </figure>
+/// A run that ended before the others had calmed down, so it goes on as it ended.
+fn with_trial(mut chart: Chart, tried: Option<&Tried>) -> Chart {
+    let mut timelines = tried.iter().flat_map(|tried| &tried.timelines);
+    let Some((_, series)) = timelines.find(|(id, _)| *id == chart.id) else { return chart };
+    chart.series.push(series.clone());
+    let end = chart.series.iter().flat_map(|it| &it.points).map(|it| it.x).fold(0.0, f64::max);
+    for points in chart.series.iter_mut().map(|series| &mut series.points) {
+        let last = points.last().copied().filter(|last| last.x < end);
+        points.extend(last.map(|last| Point { x: end, ..last }));
     }
-    .erased()
+    chart
+}
+
+/// Level lines say nothing that the tables do not, nor do waits that nobody could notice.
+fn is_flat(chart: &Chart) -> bool {
+    let is_level = |series: &Series| {
+        let heights: Option<Vec<_>> = series.points.iter().map(|point| point.y).collect();
+        let Some(heights) = heights else { return false };
+        let most = heights.iter().copied().fold(0.0, f64::max);
+        let is_unnoticed = chart.y.unit == Unit::Milliseconds && most < 1.0;
+        is_unnoticed || heights.iter().all(|y| *y >= 0.95 * most)
+    };
+    chart.form != ChartForm::Bars && chart.series.iter().all(is_level)
+}
+
+/// A chart without a cursor or a table.
+pub fn picture(chart: &Chart) -> Markup {
+    html! {
+        figure.chart data-chart=(chart.id) {
+            figcaption { strong { (chart.title) } }
+            div.plot aria-hidden="true" { (PreEscaped(draw(chart, &Values::of(chart)).svg)) }
+            p.note { (chart.caption) }
+        }
+    }
 }
 
 #[derive(PartialEq)]
@@ -66,12 +99,12 @@ struct Figure {
     drawing: Drawing,
 }
 
-fn figure(state: State, id: String) -> AnyView {
+fn figure(state: State, charts: Memo<Vec<Chart>>, knob: Option<Knob>, id: String) -> AnyView {
     let name = id.clone();
     // A chart that is about to be removed keeps its last data.
     let figure = Memo::new_owning(move |last: Option<Figure>| {
-        let charts = state.charts.read();
-        match (charts.value.iter().find(|chart| chart.id == id), last) {
+        let charts = charts.read();
+        match (charts.iter().find(|chart| chart.id == id), last) {
             (Some(chart), last) if last.as_ref().is_none_or(|last| last.chart != *chart) => {
                 let values = Values::of(chart);
                 (Figure { chart: chart.clone(), drawing: draw(chart, &values), values }, true)
@@ -80,54 +113,65 @@ fn figure(state: State, id: String) -> AnyView {
         }
     });
     // The server sends every table. The browser keeps up only those that can be seen.
-    let is_open = RwSignal::new(false);
+    let is_open = Memo::new(move |_| state.open_tables.read().contains(&figure.read().chart.id));
     let rows = move || {
-        (is_open.get() || !state.is_live.get()).then(|| {
-            let Figure { chart, values, .. } = &*figure.read();
-            table(&chart.title, &values.columns, &values.rows)
-        })
+        let Figure { chart, values, .. } = &*figure.read();
+        html! { @if is_open.get() || !state.is_live.get() { (table(&chart.title, &values.columns, &values.rows)) } }
     };
     let details = NodeRef::<leptos::html::Details>::new();
-    let follow_details = move || is_open.set(details.get().is_some_and(|details| details.open()));
+    let follow_details = move || {
+        let (id, is_open) =
+            (figure.read().chart.id.clone(), details.get().is_some_and(|it| it.open()));
+        state.open_tables.update(|open| {
+            open.retain(|other| *other != id);
+            open.extend(is_open.then_some(id));
+        });
+    };
     // It may have been opened before the scripts arrived.
-    Effect::new(follow_details);
+    Effect::new(move || untrack(follow_details));
     view! {
         <figure class="chart" data-chart=name>
-            <figcaption>{move || heading(&figure.read().chart, &state.charts.read().link)}</figcaption>
-            {plot(figure)}
-            {move || key(&figure.read().chart)}
-            <details node_ref=details on:toggle=move |_| follow_details()><summary>"Table"</summary>{rows}</details>
+            <figcaption><strong>{move || figure.read().chart.title.clone()}</strong>{svg_link(state, figure)}</figcaption>
+            {knob.map_or_else(|| plot(figure), |knob| knob::plot(state, figure, knob))}
+            {text_view(move || key(&figure.read().chart))}
+            <details node_ref=details open=is_open.get_untracked() on:toggle=move |_| follow_details()><summary>"Table"</summary>{text_view(rows)}</details>
         </figure>
     }
     .erased()
 }
 
-fn heading(Chart { id, title, .. }: &Chart, link: &str) -> AnyView {
-    view! {
-        <strong>{title.clone()}</strong>
-        <a class="svg-link" href=format!("chart/{id}.svg{link}") aria-label=format!("SVG of: {title}")>"SVG"</a>
+/// The server's address of the chart, for a wiki. Without a server, the same file as a download.
+fn svg_link(state: State, figure: Memo<Figure>) -> AnyView {
+    let file = move || format!("{}.svg", figure.read().chart.id);
+    let label = move || format!("SVG of: {}", figure.read().chart.title);
+    if state.has_server {
+        let address = move || format!("chart/{}{}", file(), state.results.charts.read().link);
+        return view! { <a class="svg-link" href=address aria-label=label>"SVG"</a> }.erased();
     }
-    .erased()
+    let save = move |_| browser::download(&file(), &standalone_svg(&figure.read().chart));
+    view! { <button type="button" class="svg-link quiet" aria-label=label on:click=save>"SVG"</button> }
+        .erased()
 }
 
-fn key(chart: &Chart) -> AnyView {
-    let entry =
-        |(name, swatch): (String, String)| view! { <li><span inner_html=swatch></span>{name}</li> };
-    view! {
-        <ul class="legend">{ink::legend(chart).into_iter().map(entry).collect_view()}</ul>
-        <p class="note">{chart.caption.clone()}</p>
+/// Where the pointer is, in the drawing's units.
+fn pointed_at(event: &MouseEvent) -> [i32; 2] {
+    let width = event_target::<Element>(event).client_width().max(1);
+    let scale = f64::from(canvas::WIDTH) / f64::from(width);
+    [event.offset_x(), event.offset_y()].map(|offset| (f64::from(offset) * scale) as i32)
+}
+
+fn key(chart: &Chart) -> Markup {
+    html! {
+        ul.legend { @for (name, swatch) in ink::legend(chart) { li { (PreEscaped(swatch)) (name) } } }
+        p.note { (chart.caption) }
     }
-    .erased()
 }
 
 /// The drawing, with a cursor that follows the pointer or the arrow keys.
 fn plot(figure: Memo<Figure>) -> AnyView {
     let cursor = RwSignal::new(None::<usize>);
     let point = move |event: PointerEvent| {
-        let width = event_target::<Element>(&event).client_width().max(1);
-        let scale = f64::from(canvas::WIDTH) / f64::from(width);
-        let at = [f64::from(event.offset_x()), f64::from(event.offset_y())];
-        let nearest = figure.read().drawing.nearest(at.map(|offset| (offset * scale) as i32));
+        let nearest = figure.read().drawing.nearest(pointed_at(&event));
         if nearest != cursor.get() {
             cursor.set(nearest);
         }
@@ -159,25 +203,24 @@ fn plot(figure: Memo<Figure>) -> AnyView {
             on:keydown=press
         >
             <div aria-hidden="true" inner_html=move || figure.read().drawing.svg.clone()></div>
-            <div aria-live="polite">{move || readout(&figure.read(), cursor.get()?)}</div>
+            <div aria-live="polite">{text_view(move || cursor.get().and_then(|at| readout(&figure.read(), at)).unwrap_or_default())}</div>
         </div>
     }
     .erased()
 }
 
-fn readout(Figure { drawing, values, .. }: &Figure, index: usize) -> Option<AnyView> {
+fn readout(Figure { drawing, values, .. }: &Figure, index: usize) -> Option<Markup> {
     let [(x1, y1), (x2, y2)] = *drawing.stops.get(index)?;
     let cells = values.columns.iter().zip(values.rows.get(index)?).filter(|(_, v)| !v.is_empty());
-    let cells = cells
-        .map(|(name, value)| view! { <p><span>{name.clone()}</span>" "<b>{value.clone()}</b></p> });
     // The box keeps to the half of the chart that the cursor is not in.
     let is_left = x1 == x2 && x1 > canvas::WIDTH / 2;
     let is_low = y1 == y2 && y1 < drawing.height / 2;
-    let view = view! {
-        <svg class="cursor" aria-hidden="true" viewBox=format!("0 0 {} {}", canvas::WIDTH, drawing.height)>
-            <line x1=x1 y1=y1 x2=x2 y2=y2 />
-        </svg>
-        <div class="readout" class:left=is_left class:low=is_low>{cells.collect_view()}</div>
-    };
-    Some(view.erased())
+    Some(html! {
+        svg.cursor aria-hidden="true" viewBox={ "0 0 " (canvas::WIDTH) " " (drawing.height) } {
+            line x1=(x1) y1=(y1) x2=(x2) y2=(y2) {}
+        }
+        div.readout.left[is_left].low[is_low] {
+            @for (name, value) in cells { p { span { (name) } " " b { (value) } } }
+        }
+    })
 }

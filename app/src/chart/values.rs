@@ -20,7 +20,7 @@ impl Values {
         let row = |&x: &f64| {
             let category = chart.x.categories.get(x as usize).cloned();
             let cells = chart.series.iter().map(|series| {
-                point_at(series, x, chart.form).map_or_else(String::new, |p| cell(p, chart.y.unit))
+                point_at(series, x, chart.form).map_or_else(String::new, |p| cell(p, chart))
             });
             let heading = category.unwrap_or_else(|| quantity(x, chart.x.unit));
             std::iter::once(heading).chain(cells).collect()
@@ -46,8 +46,14 @@ fn point_at(series: &Series, x: f64, form: ChartForm) -> Option<&Point> {
     (latest.x == x || form == ChartForm::Steps).then_some(latest)
 }
 
-fn cell(point: &Point, unit: Unit) -> String {
-    let Some(y) = point.y else { return "saturated".to_owned() };
+/// In a drill's waits, a point without a value is a moment at which no wait ended.
+pub fn is_gapped(chart: &Chart) -> bool {
+    chart.id.ends_with("-waits")
+}
+
+fn cell(point: &Point, chart: &Chart) -> String {
+    let (unit, absent) = (chart.y.unit, if is_gapped(chart) { "none ended" } else { "saturated" });
+    let Some(y) = point.y else { return absent.to_owned() };
     let [y, low, high] = [Some(y), point.low, point.high].map(|v| v.map(|v| quantity(v, unit)));
     match (y.unwrap_or_default(), low, high) {
         (y, Some(low), Some(high)) if low != high => format!("{y} ({low} to {high})"),

@@ -1,12 +1,12 @@
 //! One field: its label, box, help and error.
 
 use leptos::prelude::*;
+use maud::html;
 use model::base::Choice;
-use model::scenario::{Field, Group, Kind};
+use model::scenario::{Field, Kind, STACKS, unqualified};
 use model::words::excerpt;
 
 use super::{field_id, picker};
-use crate::draft::key_of;
 use crate::erase::Erase;
 use crate::state::State;
 
@@ -34,7 +34,7 @@ impl Shown {
     fn new(state: State, field: &Field) -> Self {
         let (draft, scope) = (state.draft.read(), state.scope.read());
         let (typed, service) = (&draft.typed, scope.as_deref());
-        let key = key_of(field, service);
+        let key = draft.key_of(field, service);
         let text = draft.text(&key);
         let placeholder = if text.is_empty() {
             field.placeholder(typed, service)
@@ -43,18 +43,29 @@ impl Shown {
             field.placeholder(&others, service)
         };
         let error = state.errors.read().iter().find(|e| e.key == key).map(|e| e.message.clone());
-        let is_shared = service.is_some() && field.group == Group::Database;
+        let is_shared = service.is_some() && unqualified(&key).0.is_none();
         let aside = field.setting_name(typed, service).or(is_shared.then_some("shared"));
         let pool_rate = || Some(format!("{} per pool", excerpt(draft.pool_rate(&key)?)));
+        let is_needed =
+            field.applies(typed, service) && (service.is_some() || !is_for_several(field));
+        let is_hidden = match super::search::finds(state, field) {
+            Some(is_found) => !is_found,
+            None => text.is_empty() && error.is_none() && !is_needed,
+        };
         Self {
             aside: aside.map(str::to_owned).or_else(pool_rate),
-            is_hidden: text.is_empty() && error.is_none() && !field.applies(typed, service),
+            is_hidden,
             key,
             text,
             placeholder,
             error,
         }
     }
+}
+
+/// It ties one service to another, or apart from the others.
+fn is_for_several(field: &Field) -> bool {
+    matches!(field.kind, Kind::Name)
 }
 
 impl Control {
@@ -83,6 +94,7 @@ pub fn field(state: State, field: &'static Field) -> AnyView {
         Kind::Choice(choices) if field.key == "database" => {
             ("field wide", picker::database(control, choices))
         }
+        Kind::Choice(choices) if field.key == "library" => ("field wide", select(control, choices)),
         Kind::Choice(choices) => ("field choice", select(control, choices)),
         Kind::Rates => ("field wide", text_area(control)),
         _ => ("field", text_box(control)),
@@ -90,7 +102,7 @@ pub fn field(state: State, field: &'static Field) -> AnyView {
     let aside = move || shown.read().aside.clone();
     view! {
         <div class=class hidden=move || shown.read().is_hidden>
-            <label for=control.id()>{field.label}" "<code>{aside}</code></label>
+            <label for=control.id() title=field.help>{field.label}" "<code>{aside}</code></label>
             {body}
             <p class="field-error" id=control.id() + "-error">{move || shown.read().error.clone()}</p>
             <p class="help" id=control.id() + "-help">{field.help}</p>
@@ -174,7 +186,23 @@ pub fn select(control: Control, choices: fn() -> Vec<Choice>) -> AnyView {
             on:change=move |event| control.set(&event_target_value(&event))
         >
             {options}
+            {(control.field.key == "library").then(stacks)}
         </select>
     }
     .erased()
+}
+
+/// Each leads to the pool under it. Where that depends on the driver, each driver has an option.
+fn stacks() -> AnyView {
+    let options = html! {
+        @for stack in STACKS {
+            @for pool in stack.pools {
+                option value=(pool.library.as_str()) {
+                    (stack.name) @if stack.pools.len() > 1 { " with " (pool.with) }
+                }
+            }
+        }
+    };
+    view! { <optgroup label="By framework or ORM" inner_html=options.into_string()></optgroup> }
+        .erased()
 }

@@ -2,6 +2,7 @@
 
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
+use maud::{Markup, html};
 use model::base::Choice;
 use model::scenario::search_databases;
 use model::system::presets::{self, DatabasePreset};
@@ -10,7 +11,7 @@ use model::words::count;
 use super::control::{Control, select};
 use crate::browser;
 use crate::erase::Erase;
-use crate::widgets::clicked;
+use crate::widgets::{clicked, text_view};
 
 /// More matches than this are reached by typing more.
 const LISTED: usize = 60;
@@ -19,7 +20,7 @@ pub fn database(control: Control, choices: fn() -> Vec<Choice>) -> AnyView {
     let is_live = control.state.is_live;
     view! {
         {move || if is_live.get() { untrack(|| search(control)) } else { select(control, choices) }}
-        {move || chosen(control).map(provenance)}
+        {text_view(move || chosen(control).map(provenance).unwrap_or_default())}
     }
     .erased()
 }
@@ -32,19 +33,19 @@ fn named(control: Control, name: &str) -> Option<&'static DatabasePreset> {
     presets::database(&control.field.canonical(name)?)
 }
 
-fn provenance(database: &'static DatabasePreset) -> AnyView {
-    let check = database.is_estimate.then(|| {
-        let query = presets::limit_query(database.engine);
-        view! { " Run "<code>{query}</code>" for the true limit." }
-    });
+fn provenance(database: &'static DatabasePreset) -> Markup {
     let limit = count(database.max_connections);
-    let limit = if database.is_estimate {
-        format!("Estimate: about {limit} connections.")
-    } else {
-        format!("{limit} connections.")
-    };
-    let source = format!(" Source: {}.", database.source.trim_end_matches('.'));
-    view! { <p class="provenance"><strong>{limit}</strong>{check}{source}</p> }.erased()
+    html! {
+        p.provenance {
+            @if database.is_estimate {
+                strong { "Estimate: about " (limit) " connections." }
+                " Run " code { (presets::limit_query(database.engine)) } " for the true limit."
+            } @else {
+                strong { (limit) " connections." }
+            }
+            " Source: " (database.source.trim_end_matches('.')) "."
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -181,9 +182,8 @@ fn search(control: Control) -> AnyView {
                     tabindex="-1"
                     hidden=move || !has_matches()
                     on:click=move |click| clicked(&click, "data-id").iter().for_each(|id| search.pick(id))
-                >
-                    {move || options(search)}
-                </ul>
+                    inner_html=move || options(search).into_string()
+                ></ul>
                 <p role="status">{remark}</p>
             </div>
         </div>
@@ -191,22 +191,14 @@ fn search(control: Control) -> AnyView {
     .erased()
 }
 
-fn options(search: Search) -> AnyView {
-    let active = search.active.get();
-    let option = |(index, database): (usize, &'static DatabasePreset)| {
-        let about = if database.is_estimate { "about " } else { "" };
-        view! {
-            <li
-                id=option_id(index)
-                role="option"
-                aria-selected=(Some(index) == active).to_string()
-                data-id=database.id
-            >
-                <span>{database.label}</span>
-                <span>{format!("{about}{}", count(database.max_connections))}</span>
-            </li>
+fn options(search: Search) -> Markup {
+    let (active, found) = (search.active.get(), search.found.get());
+    html! {
+        @for (index, database) in found.into_iter().filter_map(presets::database).take(LISTED).enumerate() {
+            li id=(option_id(index)) role="option" aria-selected=(Some(index) == active) data-id=(database.id) {
+                span { (database.label) }
+                span { @if database.is_estimate { "about " } (count(database.max_connections)) }
+            }
         }
-    };
-    let found = search.found.get().into_iter().filter_map(presets::database);
-    found.take(LISTED).enumerate().map(option).collect_view().erased()
+    }
 }

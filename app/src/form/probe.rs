@@ -1,13 +1,14 @@
 //! The SQL that measures what the fields above it ask for.
 
 use leptos::prelude::*;
+use maud::html;
 use model::library::Engine;
 use model::scenario::Field;
 use readers::{PROBE_SECONDS, probe};
 
 use crate::erase::Erase;
 use crate::state::State;
-use crate::widgets::copy_button;
+use crate::widgets::{copy_button, text_view};
 
 pub fn offer(state: State) -> AnyView {
     let engine = Memo::new(move |_| {
@@ -19,18 +20,18 @@ pub fn offer(state: State) -> AnyView {
         let is_mysql = engine.read().as_deref() == Some(Engine::MySql.id());
         probe(if is_mysql { Engine::MySql } else { Engine::Postgres }, PROBE_SECONDS)
     };
-    view! {
-        <details class="probe">
-            <summary>"Measure the limit, rate and hold time"</summary>
-            <p class="help">
-                "Run this on the database while the service is busy, and put its output in the paste box at the top of the page. "
-                "It only reads. For MySQL, choose that engine first."
-            </p>
-            <div class="snippet">
-                {copy_button()}
-                <pre tabindex="0" role="group" aria-label="The probe's SQL"><code>{sql}</code></pre>
-            </div>
-        </details>
-    }
-    .erased()
+    let body = move || {
+        html! {
+            p.help {
+                "Run this on the database while the service is busy, and put its output in the "
+                a href="#incident" { "paste box" } ". It only reads. For MySQL, choose that engine first."
+            }
+            div.snippet {
+                (copy_button())
+                pre tabindex="0" role="group" aria-label="The probe's SQL" { code { (sql()) } }
+            }
+        }
+    };
+    view! { <details class="probe"><summary>"Measure the limit, rate and hold time"</summary>{text_view(body)}</details> }
+        .erased()
 }

@@ -40,6 +40,7 @@ pub fn switcher(state: State) -> AnyView {
                 "These values apply to every service that does not have its own."
             </p>
             {name_editor(state)}
+            {own_database(state)}
         </div>
     }
     .erased()
@@ -55,6 +56,22 @@ fn tab(state: State, service: Option<String>) -> AnyView {
         <button type="button" aria-pressed=is_shown on:click=move |_| state.show(service.clone())>
             {label}
         </button>
+    }
+    .erased()
+}
+
+fn own_database(state: State) -> AnyView {
+    let is_own =
+        move || state.scope.get().is_some_and(|name| state.draft.read().has_own_database(&name));
+    let toggle = move |event| {
+        let name = state.scope.get().unwrap_or_default();
+        state.change(None, |draft| draft.set_own_database(&name, event_target_checked(&event)));
+    };
+    view! {
+        <label class="check scripted" hidden=move || state.scope.read().is_none()>
+            <input type="checkbox" prop:checked=is_own on:change=toggle />
+            "On a database of its own, such as read replicas"
+        </label>
     }
     .erased()
 }

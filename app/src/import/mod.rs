@@ -10,6 +10,7 @@ use readers::{Action, Edit, Fill, ImportError, Opened, check_size};
 use crate::browser::{self, Reply, Source};
 use crate::draft::Draft;
 use crate::erase::Erase;
+use crate::place::View;
 use crate::state::State;
 
 const NOT_LOADED: &str =
@@ -52,6 +53,7 @@ impl Importer {
         let name = file.name();
         let name = if name.is_empty() { "a paste too long for the box" } else { &name };
         self.take(Some(file), Some(format!("Reading {name}")));
+        self.state.go(|place| place.view = View::Incident);
         browser::reveal("import-report");
     }
 
@@ -90,7 +92,7 @@ impl Importer {
             return Some(Err(error));
         }
         let query = format!("{}&{}", source.parts(), self.options.read_value().to_query());
-        Some(match browser::ask("read", &query, Some(source)).await {
+        Some(match browser::ask("readers", "read", &query, Some(source)).await {
             Reply::Done(outcome) => outcome,
             Reply::Superseded | Reply::Failed => Err(ImportError::new(NOT_LOADED)),
         })
@@ -150,11 +152,17 @@ impl Importer {
 /// The server renders only the heading: the rest cannot work without scripts.
 pub fn panel(state: State) -> AnyView {
     view! {
-        <details class="importer">
-            <summary>
-                "Start from a paste or a file"
-                <span>"pool statistics, error lines, config, manifests, traffic exports"</span>
-            </summary>
+        <section
+            id="incident"
+            class="importer"
+            class:shown=move || state.view.get() == View::Incident
+            aria-labelledby="incident-title"
+        >
+            <header>
+                <h2 id="incident-title">"What are you seeing?"</h2>
+                <p class="note">"Paste error lines, pool statistics, config, manifests or a traffic export."</p>
+                <a href="#overview">"Close"</a>
+            </header>
             {move || if state.is_live.get() {
                 untrack(|| body(state))
             } else {
@@ -165,7 +173,7 @@ pub fn panel(state: State) -> AnyView {
                     </p>
                 }.erased()
             }}
-        </details>
+        </section>
     }
     .erased()
 }

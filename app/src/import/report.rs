@@ -1,6 +1,7 @@
 //! What was understood from a paste or a file, and from where.
 
 use leptos::prelude::*;
+use maud::{Markup, html};
 use model::plan::{Axis, Chart, ChartForm, Point, Role, Series, Unit};
 use model::scenario::{POOL_RATE, field_of, unqualified};
 use model::words::{counted, excerpt};
@@ -11,28 +12,31 @@ use readers::{
 use super::Importer;
 use crate::chart;
 use crate::erase::Erase;
-use crate::widgets::{clicked, copy_button, finding, section, table};
+use crate::widgets::{clicked, copy_button, findings, section, table, text_view};
 
 pub fn report(importer: Importer) -> AnyView {
     let body = move || match importer.outcome.get() {
-        Some(Ok(Opened::Imported(found))) => imported(importer, *found),
+        Some(Ok(Opened::Imported(found))) => imported(importer, &found),
         Some(Ok(Opened::Scenario(inputs))) => {
             let services = counted(inputs.service_names().len().max(1) as u64, "service");
-            view! { <h2>{format!("A scenario with {services}.")}</h2> }.erased()
+            html! { h2 { "A scenario with " (services) "." } }
         }
         Some(Err(error)) => refusal(error),
-        None => view! {
-            <p class="note">
+        None => html! {
+            p.note {
                 "What was understood appears here, with the line that it came from. "
                 "Two samples of a pool's statistics, a minute or so apart, tell the most."
-            </p>
-        }
-        .erased(),
+            }
+        },
     };
     let answer = move |click| {
         if let Some((option, value)) = clicked(&click, "data-option").zip(clicked(&click, "value"))
         {
             importer.answer(&option, &value);
+        }
+        // The drill is the form's, which holds more than the paste does.
+        if clicked(&click, "data-fills").is_some() && importer.undoable().is_none() {
+            importer.fill();
         }
     };
     view! {
@@ -45,71 +49,61 @@ pub fn report(importer: Importer) -> AnyView {
             aria-busy=move || importer.is_reading.get().to_string()
         >
             <p class="help">{move || importer.caption.get()}</p>
-            {body}
+            {text_view(body)}
             {fill_button(importer)}
         </div>
     }
     .erased()
 }
 
-fn refusal(error: ImportError) -> AnyView {
-    view! {
-        <h2>{if error.question.is_some() { "One question first" } else { "This could not be read" }}</h2>
-        <p class="refusal">{error.message}</p>
-        {error.question.map(|asked| question(*asked))}
+fn refusal(error: ImportError) -> Markup {
+    html! {
+        h2 { @if error.question.is_some() { "One question first" } @else { "This could not be read" } }
+        p.refusal { (error.message) }
+        @if let Some(asked) = &error.question { (question(asked)) }
     }
-    .erased()
 }
 
-fn imported(importer: Importer, found: Imported) -> AnyView {
+fn imported(importer: Importer, found: &Imported) -> Markup {
     let of_paste = found.diagnosis.iter().map(|own| (own.notes.clone(), own.questions.clone()));
     let of_export = found.traffic.iter().map(|own| (own.notes.clone(), own.questions.clone()));
     let (notes, questions): (Vec<_>, Vec<_>) = of_paste.chain(of_export).unzip();
-    view! {
-        {found.diagnosis.map(|found| diagnosis(importer, found))}
-        {found.traffic.map(traffic)}
-        {offer(importer, notes.concat(), questions.concat())}
-    }
-    .erased()
-}
-
-fn diagnosis(importer: Importer, found: Diagnosis) -> AnyView {
-    let readings = found.understood.into_iter().map(|r| vec![r.line.to_string(), r.what, r.detail]);
-    view! {
-        <h2>{found.headline}</h2>
-        {found.findings.iter().map(finding).collect_view()}
-        {section("next", "What to check next", found.next.into_iter().map(|step| next_step(importer, step)).collect())}
-        {listing("What was understood", ["Line", "What", "Values"], readings.collect())}
-    }
-    .erased()
-}
-
-fn next_step(importer: Importer, NextStep { text, command, drill, .. }: NextStep) -> AnyView {
-    // The drill is the form's, which holds more than the paste does.
-    let fill = move |_| {
-        if importer.undoable().is_none() {
-            importer.fill();
-        }
+    let edits = match importer.undoable() {
+        Some(filled) => filled.edits,
+        None => importer.fill_of(&importer.state.draft.get()).1,
     };
-    let drill = drill.map(|id| view! { " "<a href=format!("#drill-{id}") on:click=fill>"Fill the form and see it"</a> });
-    let command = command.map(|command| {
-        view! {
-            <div class="snippet">
-                {copy_button()}
-                <pre class="wraps"><code>{command}</code></pre>
-            </div>
-        }
-    });
-    view! { <p>{text}{drill}</p>{command} }.erased()
+    html! {
+        @if let Some(found) = &found.diagnosis { (diagnosis(found)) }
+        @if let Some(found) = &found.traffic { h2 { (found.headline) } (chart::picture(&preview(found))) }
+        (listing("For the form", ["Field", "Value", "From"], edits.iter().map(edit_row).collect()))
+        @for note in notes.concat() { p.note { (note) } }
+        @for asked in questions.iter().flatten() { (question(asked)) }
+    }
 }
 
-fn traffic(found: Traffic) -> AnyView {
-    let preview = chart::picture(&preview(&found));
-    view! {
-        <h2>{found.headline}</h2>
-        {preview}
+fn diagnosis(found: &Diagnosis) -> Markup {
+    let readings = found
+        .understood
+        .iter()
+        .map(|it| vec![it.line.to_string(), it.what.clone(), it.detail.clone()]);
+    html! {
+        h2 { (found.headline) }
+        (section("next", "What to do now", html! { @for step in &found.next { (next_step(step)) } }))
+        (findings(&found.findings))
+        (listing("What was understood", ["Line", "What", "Values"], readings.collect()))
     }
-    .erased()
+}
+
+fn next_step(NextStep { text, command, drill, .. }: &NextStep) -> Markup {
+    html! {
+        p {
+            (text)
+            @if let Some(id) = drill { " " a href={ "#drill-" (id) } data-fills { "Fill the form and see it" } }
+        }
+        @if let Some(command) = command {
+            div.snippet { (copy_button()) pre.wraps { code { (command) } } }
+        }
+    }
 }
 
 fn preview(traffic: &Traffic) -> Chart {
@@ -138,23 +132,8 @@ fn preview(traffic: &Traffic) -> Chart {
     }
 }
 
-fn listing(title: &str, columns: [&str; 3], rows: Vec<Vec<String>>) -> AnyView {
-    let body = (!rows.is_empty()).then(|| table(title, &columns.map(str::to_owned), &rows));
-    section("listing", title, body.into_iter().collect())
-}
-
-fn offer(importer: Importer, notes: Vec<String>, questions: Vec<Question>) -> AnyView {
-    let edits = Memo::new(move |_| match importer.undoable() {
-        Some(filled) => filled.edits,
-        None => importer.fill_of(&importer.state.draft.get()).1,
-    });
-    let rows = move || edits.read().iter().map(edit_row).collect();
-    view! {
-        {move || listing("For the form", ["Field", "Value", "From"], rows())}
-        {notes.into_iter().map(|note| view! { <p class="note">{note}</p> }).collect_view()}
-        {questions.into_iter().map(question).collect_view()}
-    }
-    .erased()
+fn listing(title: &str, columns: [&str; 3], rows: Vec<Vec<String>>) -> Markup {
+    section("listing", title, table(title, &columns.map(str::to_owned), &rows))
 }
 
 fn edit_row(Edit { key, action, reason }: &Edit) -> Vec<String> {
@@ -191,21 +170,18 @@ fn fill_button(importer: Importer) -> AnyView {
     .erased()
 }
 
-fn question(Question { option, text, answers, chosen }: Question) -> AnyView {
-    let buttons = answers.into_iter().map(|answer| {
-        let is_chosen = (chosen.as_ref() == Some(&answer.value)).to_string();
-
-        view! {
-            <button type="button" aria-pressed=is_chosen data-option=option.clone() value=answer.value>
-                {answer.label}
-            </button>
+fn question(Question { option, text, answers, chosen }: &Question) -> Markup {
+    html! {
+        fieldset.question {
+            legend { (text) }
+            div.tabs {
+                @for answer in answers {
+                    @let is_chosen = chosen.as_ref() == Some(&answer.value);
+                    button type="button" aria-pressed=(is_chosen) data-option=(option) value=(answer.value) {
+                        (answer.label)
+                    }
+                }
+            }
         }
-    });
-    view! {
-        <fieldset class="question">
-            <legend>{text}</legend>
-            <div class="tabs">{buttons.collect_view()}</div>
-        </fieldset>
     }
-    .erased()
 }

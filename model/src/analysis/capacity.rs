@@ -198,7 +198,7 @@ fn has_slots_to_spare(system: &System, estimator: &Evaluator) -> bool {
     !all.any(|shortfall| matches!(shortfall, Shortfall::Room | Shortfall::ProxyRoom))
 }
 
-fn grown(system: &System, factor: f64) -> System {
+pub fn grown(system: &System, factor: f64) -> System {
     let mut system = system.clone();
     system
         .services

@@ -27,6 +27,7 @@ mod shutdown;
 mod sizing;
 mod timeouts;
 mod timers;
+mod trial;
 mod verdict;
 
 pub use advice::{Advice, Harm, MinimumReason};
@@ -52,6 +53,7 @@ pub use shutdown::{Shutdown, failed_per_rollout};
 pub use sizing::{ProxySizing, ServiceSizing};
 pub use timeouts::{QueryTimeoutReason, TimeoutReason, slowest_connect};
 pub use timers::{IdleTimeReason, LifetimeReason, RARE_CONNECTS};
+pub use trial::{Bench, Trial};
 pub use verdict::{BUSY_THREADS, Shortfall, Verdict};
 
 use crate::scenario::Scenario;

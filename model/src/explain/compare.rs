@@ -1,6 +1,5 @@
 //! Scenarios side by side, with only what differs between them.
 
-use super::drills;
 use super::tables::{connections, p99};
 use crate::base::words::{count, number};
 use crate::plan::{Comparison, Difference, Outcome, Plan};
@@ -71,7 +70,7 @@ fn results(plan: &Plan) -> Facts {
     for drill in &plan.drills {
         for (side, result) in [("advised", Some(drill.recommended)), ("today", drill.current)] {
             if let Some(result) = result {
-                add(&format!("{}, {side}", drill.title), drills::in_words(result));
+                add(&format!("{}, {side}", drill.title), result.in_words());
             }
         }
     }

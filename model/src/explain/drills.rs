@@ -34,7 +34,7 @@ fn description(id: DrillId, faults: &Faults) -> String {
     }
 }
 
-fn result(outcome: &DrillOutcome) -> DrillResult {
+pub fn result(outcome: &DrillOutcome) -> DrillResult {
     DrillResult {
         failed_requests: significant(outcome.failed, 3).round() as u64,
         recovery_s: outcome.recovery(),
@@ -83,19 +83,10 @@ pub fn compared(drill: &analysis::DrillResult, faults: &Faults) -> String {
     }
 }
 
-pub fn in_words(result: DrillResult) -> String {
-    match (result.failed_requests, result.recovery_s) {
-        (_, None) => "does not recover".to_owned(),
-        (0, Some(0.0)) => "none fail".to_owned(),
-        (0, Some(time)) => format!("none fail, slow for {} more", duration(time)),
-        (failed, Some(0.0)) => format!("{} fail, recovers at once", count(failed)),
-        (failed, Some(time)) => format!("{} fail, recovers in {}", count(failed), duration(time)),
-    }
-}
-
 pub fn as_table(drills: &[Drill], subjects: &[Subject]) -> Option<Table> {
     let row = |drill: &Drill| {
-        let results = std::iter::once(drill.recommended).chain(drill.current).map(in_words);
+        let results =
+            std::iter::once(drill.recommended).chain(drill.current).map(DrillResult::in_words);
         std::iter::once(drill.title.clone()).chain(results).collect()
     };
     let columns =

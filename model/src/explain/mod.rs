@@ -17,8 +17,11 @@ mod services;
 mod subject;
 mod summary;
 mod tables;
+mod trial;
 mod users;
 mod workers;
+
+pub use trial::try_out;
 
 use crate::analysis::{Analysis, Detail, slowest_connect};
 use crate::plan::{Budget, Plan, Severity, Standing, Verdict};

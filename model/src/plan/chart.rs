@@ -87,5 +87,7 @@ contract! {
         Reference,
         /// One of several peers, told apart by their order.
         Peer,
+        /// What is being tried on the page. No plan has it.
+        Trial,
     }
 }

@@ -1,6 +1,7 @@
 //! What a fault does to the fleet.
 
 use super::DrillId;
+use crate::base::words::{count, duration};
 
 contract! {
     pub struct Drill {
@@ -19,5 +20,19 @@ contract! {
         pub failed_requests: u64,
         /// From the fault's end. Null if over a quarter of requests are still hurt after two minutes.
         pub recovery_s: Option<f64>,
+    }
+}
+
+impl DrillResult {
+    pub fn in_words(self) -> String {
+        match (self.failed_requests, self.recovery_s) {
+            (_, None) => "does not recover".to_owned(),
+            (0, Some(0.0)) => "none fail".to_owned(),
+            (0, Some(time)) => format!("none fail, slow for {} more", duration(time)),
+            (failed, Some(0.0)) => format!("{} fail, recovers at once", count(failed)),
+            (failed, Some(time)) => {
+                format!("{} fail, recovers in {}", count(failed), duration(time))
+            }
+        }
     }
 }

@@ -6,6 +6,7 @@ mod deployment;
 mod drill;
 mod finding;
 mod outcome;
+mod trial;
 
 pub use chart::*;
 pub use comparison::*;
@@ -13,6 +14,7 @@ pub use deployment::*;
 pub use drill::*;
 pub use finding::*;
 pub use outcome::*;
+pub use trial::*;
 
 pub use crate::analysis::{Bottleneck, DrillId, StrategyOutcome, Verdict};
 pub use crate::library::Topic;

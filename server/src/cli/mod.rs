@@ -2,6 +2,7 @@
 
 mod compare;
 mod deployed;
+mod export;
 mod health;
 mod import;
 mod input;
@@ -44,6 +45,8 @@ enum Command {
     Traffic(import::Options),
     /// Print read-only SQL that measures the limit, the rate and the hold time, for diagnose to read
     Probe(import::Probe),
+    /// Write the site as static files, for any file server and any path
+    Export(export::Options),
     /// Exit with 0 if the server on this machine is healthy, and else with 1
     Health(serve::Listen),
 }
@@ -75,6 +78,7 @@ fn execute(mut arguments: Vec<OsString>) -> Result<ExitCode, Failure> {
         Command::Diagnose(options) => import::diagnose(&options, flags)?,
         Command::Traffic(options) => import::traffic(&options, flags)?,
         Command::Probe(probe) => import::probe(&probe)?,
+        Command::Export(options) => export::run(&options)?,
         Command::Health(listen) => return Ok(health::check(listen.address())),
     }
     Ok(ExitCode::SUCCESS)

@@ -16,14 +16,9 @@ use crate::problem::Problem;
 
 pub const MAX_URL_BYTES: usize = 32 * 1024;
 
-/// Nothing inline and nothing from elsewhere. A handler that sets one of these keeps its own.
+/// A handler that sets one of these keeps its own.
 const USUAL_HEADERS: [(&str, &str); 9] = [
-    (
-        "content-security-policy",
-        "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; worker-src 'self'; \
-         style-src 'self'; img-src 'self'; connect-src 'self'; manifest-src 'self'; \
-         base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
-    ),
+    ("content-security-policy", app::document::CONTENT_POLICY),
     ("x-content-type-options", "nosniff"),
     ("x-frame-options", "DENY"),
     // The URL is the scenario.

@@ -1,19 +1,45 @@
 //! A worker's tasks for planning. Each takes a scenario's link and answers with JSON.
 
-use model::Scenario;
+use std::cell::RefCell;
+
+use model::{Bench, Detail, Scenario, Trial};
 use wasm_bindgen::prelude::wasm_bindgen;
+
+thread_local! {
+    /// A drag tries many values on one scenario, whose link this keeps with its advice.
+    static BENCH: RefCell<(String, Option<Bench>)> = const { RefCell::new((String::new(), None)) };
+}
 
 fn main() {}
 
-/// The plan without its charts.
 #[wasm_bindgen]
 pub fn settings(link: &str) -> String {
-    json(&model::plan_without_charts(&scenario(link)))
+    json(&model::plan_in_detail(&scenario(link), Detail::Settings))
+}
+
+/// The plan without its charts.
+#[wasm_bindgen]
+pub fn report(link: &str) -> String {
+    json(&model::plan_in_detail(&scenario(link), Detail::Report))
 }
 
 #[wasm_bindgen]
 pub fn charts(link: &str) -> String {
     json(&model::plan(&scenario(link)).charts)
+}
+
+/// `request` is a link and a [`Trial`], as a JSON pair. The answer is null where nothing can be tried.
+#[wasm_bindgen]
+pub fn trial(request: &str) -> String {
+    let (link, trial): (String, Trial) =
+        serde_json::from_str(request).expect("bug: the page writes a trial");
+    BENCH.with_borrow_mut(|(known, bench)| {
+        if *known != link {
+            *bench = Bench::new(scenario(&link).system());
+            *known = link;
+        }
+        json(&bench.as_ref().map(|bench| model::try_out(bench, trial)))
+    })
 }
 
 fn scenario(link: &str) -> Scenario {

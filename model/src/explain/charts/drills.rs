@@ -1,7 +1,7 @@
 //! Each drill over time: requests served, waits and connections.
 
 use super::{SIDES, axis, chart, mark, point, series};
-use crate::analysis::DrillResult;
+use crate::analysis::{DrillId, DrillResult};
 use crate::base::words::significant;
 use crate::explain::drills::title;
 use crate::explain::subject::Subject;
@@ -10,15 +10,22 @@ use crate::sim::{DrillOutcome, DrillSecond};
 
 const MOST_POINTS: usize = 50;
 
+type Measure = fn(&[DrillSecond]) -> Option<f64>;
+
+/// The end of each chart's id, and what it plots.
+const SERVED: (&str, Measure) = ("served", |all| mean(all, |it| it.served));
+const WAITS: (&str, Measure) = ("waits", |all| {
+    all.iter().filter_map(|it| it.longest_wait).reduce(f64::max).map(|wait| 1000.0 * wait)
+});
+const CONNECTIONS: (&str, Measure) = ("connections", |all| mean(all, |it| it.connections));
+
 pub fn charts(subject: &Subject, drill: &DrillResult) -> [Chart; 3] {
     let faults = &subject.service().faults;
     let sides = || SIDES.into_iter().zip(std::iter::once(&drill.advised).chain(&drill.today));
     let length = sides().map(|(_, outcome)| outcome.seconds.len()).max().unwrap_or(1);
-    let timed = |suffix: &str, what: &str, caption: &str, y, measure: Measure| {
-        let (id, title) = (
-            format!("{}-{suffix}", drill.id.name()),
-            format!("{what} in the {}", title(drill.id, faults)),
-        );
+    let timed = |(suffix, measure): (&str, Measure), what: &str, caption: &str, y| {
+        let (id, title) =
+            (chart_id(drill.id, suffix), format!("{what} in the {}", title(drill.id, faults)));
         let mut chart = chart(
             &id,
             &title,
@@ -35,29 +42,24 @@ pub fn charts(subject: &Subject, drill: &DrillResult) -> [Chart; 3] {
         chart
     };
     let mut served = timed(
-        "served",
+        SERVED,
         "Requests served",
         "The whole fleet. Above the arrivals, it is working off a backlog.",
         axis("Requests per second", Unit::PerSecond),
-        |all| mean(all, |it| it.served),
     );
     let arriving = mean(&drill.advised.seconds, |it| it.arrived).unwrap_or(0.0);
     served.marks.push(mark("Arriving", Dimension::Y, significant(arriving, 3), Role::Reference));
     let waits = timed(
-        "waits",
+        WAITS,
         "Waits",
         "The longest wait for a connection that ended at each moment, in success or failure. A gap means that none ended.",
         axis("Longest wait", Unit::Milliseconds),
-        |all| {
-            all.iter().filter_map(|it| it.longest_wait).reduce(f64::max).map(|wait| 1000.0 * wait)
-        },
     );
     let mut open = timed(
-        "connections",
+        CONNECTIONS,
         "Connections",
         "Those that the working database has.",
         axis("Connections", Unit::Count),
-        |all| mean(all, |it| it.connections),
     );
     let slots = f64::from(subject.sizing.slots);
     let is_near =
@@ -66,7 +68,16 @@ pub fn charts(subject: &Subject, drill: &DrillResult) -> [Chart; 3] {
     [served, waits, open]
 }
 
-type Measure = fn(&[DrillSecond]) -> Option<f64>;
+/// One outcome's points for each of its drill's charts, with the chart's id.
+pub fn timelines(id: DrillId, outcome: &DrillOutcome) -> [(String, Vec<Point>); 3] {
+    let length = outcome.seconds.len().max(1);
+    [SERVED, WAITS, CONNECTIONS]
+        .map(|(suffix, measure)| (chart_id(id, suffix), points(outcome, length, measure)))
+}
+
+fn chart_id(drill: DrillId, suffix: &str) -> String {
+    format!("{}-{suffix}", drill.name())
+}
 
 fn mean(seconds: &[DrillSecond], of: fn(&DrillSecond) -> f64) -> Option<f64> {
     Some(seconds.iter().map(of).sum::<f64>() / seconds.len() as f64)

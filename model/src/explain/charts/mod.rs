@@ -6,6 +6,8 @@ mod drills;
 mod over_time;
 mod waits;
 
+pub use drills::timelines;
+
 use super::subject::Subject;
 use crate::base::words::significant;
 use crate::plan::{Axis, Chart, ChartForm, Dimension, Mark, Point, Role, Series, Unit};
