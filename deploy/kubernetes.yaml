@@ -21,7 +21,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: pooltune
-          image: registry.example.com/pooltune:0.1.0
+          image: registry.example.com/pooltune:0.2.0
           env:
             - { name: POOLTUNE_PUBLIC_URL, value: "https://tools.example.com/pooltune/" }
             # The ingress learns that a pod is stopping a little after the pod does.

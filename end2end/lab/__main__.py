@@ -12,7 +12,7 @@ COMMANDS = {
         "replay a scenario through its real pool, beside its forecast",
     ),
     "measure": ("lab.experiments.command", "measure real software again, and store the results"),
-    "report": ("lab.report.command", "rebuild the tables and the chart of docs/validation.md"),
+    "report": ("lab.report.command", "rebuild the tables and the chart of the manual"),
     "samples": ("lab.samples.command", "make a real pool misbehave, and check its diagnosis"),
     "gate": ("lab.gate.command", "check the gate on the real output of Helm and Kustomize"),
     "probe": ("lab.probe.command", "check the probe against real databases under a known load"),

@@ -1,4 +1,4 @@
-"""Rebuilds the tables and the chart of docs/validation.md, without measuring anything."""
+"""Rebuilds the tables and the chart of the manual, without measuring anything."""
 
 import argparse
 import re
@@ -7,6 +7,7 @@ from lab.harness import REPOSITORY
 from lab.report import chart, deployments, drills, waits
 
 PAGE = REPOSITORY / "docs" / "validation.md"
+MEASUREMENTS = PAGE.with_name("measurements.md")
 GENERATED = re.compile(r"(<!-- report: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 SECTIONS = {
@@ -26,10 +27,11 @@ SECTIONS = {
 
 def main(arguments: list[str]) -> int:
     argparse.ArgumentParser("run report", description=__doc__).parse_args(arguments)
-    page = GENERATED.sub(
-        lambda block: f"{block[1]}{SECTIONS[block[2]]()}\n{block[3]}", PAGE.read_text()
-    )
-    PAGE.write_text(page)
+    for page in (PAGE, MEASUREMENTS):
+        text = GENERATED.sub(
+            lambda block: f"{block[1]}{SECTIONS[block[2]]()}\n{block[3]}", page.read_text()
+        )
+        page.write_text(text)
     chart.draw(waits.reference_cases() + waits.lab_cases(), PAGE.with_suffix(".svg"))
     print(waits.scores())
     return 0
