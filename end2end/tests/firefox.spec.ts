@@ -9,6 +9,7 @@ test("in Firefox, typing, going back, trying and pasting all work", async ({ pag
   const firefox = await launch({ browser: "firefox", executablePath, timeout: 60_000 });
   try {
     const page = await firefox.newPage();
+    await page.setViewport({ width: 1440, height: 900 });
     const reasons = () => page.$$eval(".reason", (all) => all.map((cell) => cell.textContent));
     const expectAnswer = async (link: string) => {
       const { advice } = await planOf(api, link);
