@@ -223,7 +223,11 @@ fn max_idle(subject: &Subject) -> String {
 
 fn minimum(subject: &Subject) -> String {
     let minimum = subject.advised_settings().min_idle.unwrap_or(0);
+    let today = subject.service().todays_settings().and_then(|today| today.min_idle);
     match subject.advice.minimum_reason {
+        MinimumReason::Today if today > Some(minimum) => {
+            "Today's, lowered to the pool size.".to_owned()
+        }
         MinimumReason::Today => {
             "Today's stays: the budget already counts every connection that the pool can open."
                 .to_owned()

@@ -6,7 +6,8 @@ mod promises;
 use model::Inputs;
 
 pub fn diagnose(bytes: &[u8]) {
-    let options = ["", "", "pool=2&workload=2", "pool=same&fallbacks=use", "interval=30s&profile=1"];
+    let options =
+        ["", "", "pool=2&workload=2", "pool=same&fallbacks=use", "interval=30s&profile=1"];
     let options = Inputs::from_query(options[bytes.len() % options.len()]);
     readers::diagnose(bytes, &options).iter().for_each(promises::of_diagnosis);
     drop(readers::deployed(&[readers::File { name: "", bytes }], &Inputs::default()));
