@@ -247,7 +247,11 @@ impl<'a> Driller<'a> {
                 }
             };
         let backlog = (fault_length + until_served) * busy / (1.0 - busy);
+        // Where an ordinary second often queues, one may count as bad long after the backlog has gone.
+        let is_rarely_full =
+            workload.in_use_above(workload.rate, 0.1) < capacity.min(workload.most_in_use());
         let is_simple = self.callers.are_patient()
+            && is_rarely_full
             && workload.nested == 1
             && drill.queue_limit.is_none()
             && drill.cores.is_none_or(|cores| cores.time_per_login == 0.0);

@@ -251,3 +251,12 @@ fn a_storm_that_only_a_larger_pool_ends_gets_one() {
     assert!(plan.drills.iter().any(|drill| drill.current.unwrap().recovery_s.is_none()));
     assert_eq!((plan.verdict, plan.recommended.settings.max_open), (Verdict::Ok, Some(24)));
 }
+
+#[test]
+fn workers_that_often_queue_are_drilled_before_they_are_called_ok() {
+    let plan = plan(
+        "library=php&replicas=42&max_connections=4970&rps=540&latency_p50=4.67ms&latency_p99=14.8ms&connect_time=68.7ms&slow_share=0.00531&slow_time=2680ms&proxy=rds-proxy",
+    );
+    assert_eq!(plan.drills[DrillId::Stall as usize].recommended.recovery_s, None);
+    assert_eq!(plan.verdict, Verdict::Tight);
+}
