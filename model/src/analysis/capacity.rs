@@ -50,10 +50,8 @@ pub fn of_system(system: &System, demands: &[Demand], evaluator: &Evaluator) -> 
     }
     let shortfall_at = |factor: f64, evaluator: &Evaluator| {
         let requirements = Requirements::of(&grown(system, factor), false, evaluator);
-        let sizing = requirements.size();
-        let all =
-            (0..demands.len()).flat_map(|at| Shortfall::of_sizing(&requirements, &sizing, at));
-        all.into_iter().find(|shortfall| shortfall.verdict() == Verdict::Infeasible)
+        let mut all = Shortfall::of_requirements(&requirements).into_iter().map(|(_, it)| it);
+        all.find(|shortfall| shortfall.verdict() == Verdict::Infeasible)
     };
     let estimator = evaluator.estimator();
     let mut hard: Vec<_> = demands.iter().flat_map(hard_limits).collect();
@@ -64,7 +62,7 @@ pub fn of_system(system: &System, demands: &[Demand], evaluator: &Evaluator) -> 
     let bottleneck = match shortfall_at(factor, evaluator) {
         Some(Shortfall::Threads) => Bottleneck::Threads,
         Some(Shortfall::Throttled) => Bottleneck::Concurrency,
-        // The pools could have more slots than a busy database gains from.
+        // The slots run out only because a busy database stretches the holds.
         _ if is_cpu_busy && has_slots_to_spare(&grown(system, factor), &estimator) => {
             Bottleneck::DatabaseCpu
         }
@@ -142,10 +140,7 @@ pub fn smaller_preset(
     let will_do = |preset: &&'static DatabasePreset| {
         let mut smaller = system.clone();
         smaller.databases[database] = as_preset(preset);
-        let requirements = Requirements::of(&smaller, true, &estimator);
-        let sizing = requirements.size();
-        (0..system.services.len())
-            .all(|at| Shortfall::of_sizing(&requirements, &sizing, at).is_empty())
+        Shortfall::of_requirements(&Requirements::of(&smaller, true, &estimator)).is_empty()
     };
     let own_id = own.preset?.id;
     let is_below = |preset: &&'static DatabasePreset| {
@@ -191,11 +186,8 @@ fn has_slots_to_spare(system: &System, estimator: &Evaluator) -> bool {
             servers.threads = servers.threads.filter(|_| service.requests.nested > 1);
         }
     }
-    let requirements = Requirements::of(&system, false, estimator);
-    let sizing = requirements.size();
-    let mut all =
-        (0..system.services.len()).flat_map(|at| Shortfall::of_sizing(&requirements, &sizing, at));
-    !all.any(|shortfall| matches!(shortfall, Shortfall::Room | Shortfall::ProxyRoom))
+    let all = Shortfall::of_requirements(&Requirements::of(&system, false, estimator));
+    !all.iter().any(|(_, shortfall)| matches!(shortfall, Shortfall::Room | Shortfall::ProxyRoom))
 }
 
 pub fn grown(system: &System, factor: f64) -> System {

@@ -115,12 +115,8 @@ impl Search<'_> {
         let scenario = apply(self.scenario, edits)?;
         let requirements =
             Requirements::of(scenario.system(), self.goal == Verdict::Ok, &self.estimator);
-        let sizing = requirements.size();
-        let of_service = |at| {
-            Shortfall::of_sizing(&requirements, &sizing, at).into_iter().map(move |it| (at, it))
-        };
-        let all = (0..requirements.demands.len()).flat_map(of_service);
-        let unmet = all.filter(|(_, shortfall)| shortfall.verdict() > self.goal).collect();
+        let mut unmet = Shortfall::of_requirements(&requirements);
+        unmet.retain(|(_, shortfall)| shortfall.verdict() > self.goal);
         Some((requirements, unmet))
     }
 

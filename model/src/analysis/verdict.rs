@@ -75,6 +75,14 @@ impl Shortfall {
         }
     }
 
+    /// Sizes a whole system, and gives what then falls short, each with its service.
+    pub fn of_requirements(requirements: &Requirements) -> Vec<(usize, Self)> {
+        let sizing = requirements.size();
+        let of_service =
+            |at| Self::of_sizing(requirements, &sizing, at).into_iter().map(move |it| (at, it));
+        (0..requirements.demands.len()).flat_map(of_service).collect()
+    }
+
     /// Those that the sizes alone show, for one service.
     pub fn of_sizing(requirements: &Requirements, sizing: &Sizing, service: usize) -> Vec<Self> {
         let (demand, sized) = (&requirements.demands[service], &sizing.services[service]);
