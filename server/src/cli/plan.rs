@@ -63,7 +63,7 @@ pub fn plan(
     mut keys: Keys,
     matches: &ArgMatches,
 ) -> Result<(), Failure> {
-    let (source, taken) = read(options, &mut keys, matches)?;
+    let (source, taken) = options.read(&mut keys, matches)?;
     let scenario = scenario(&source, &keys)?;
     let site = options.output.site(source.site.as_ref());
     if let Some(id) = snippet {
@@ -80,7 +80,7 @@ pub fn plan(
 }
 
 pub fn check(options: &Options, mut keys: Keys, matches: &ArgMatches) -> Result<ExitCode, Failure> {
-    let (source, taken) = read(options, &mut keys, matches)?;
+    let (source, taken) = options.read(&mut keys, matches)?;
     let scenario = scenario(&source, &keys)?;
     let mut missing = gate::missing(&scenario, &source.inputs, &keys.flags);
     missing.extend(source.unread.map(str::to_owned));
@@ -95,20 +95,27 @@ pub fn check(options: &Options, mut keys: Keys, matches: &ArgMatches) -> Result<
 
 /// One of several, each with the same flags.
 pub fn scenario_of(argument: &OsStr, keys: &Keys) -> Result<(Scenario, Source), Failure> {
-    let (mut source, mut keys) = (Source::read(Some(argument))?, keys.clone());
-    let request = Request::new(&mut source, &mut keys.flags, &[], &Inputs::default());
-    request.take(&mut source.inputs, &keys.flags)?;
+    let mut keys = keys.clone();
+    let (source, _) = read(Some(argument), &[], &Inputs::default(), &mut keys)?;
     Ok((scenario(&source, &keys)?, source))
 }
 
+impl Options {
+    fn read(&self, keys: &mut Keys, matches: &ArgMatches) -> Result<(Source, Taken), Failure> {
+        let given = import::given(matches, readers::FROM_OPTIONS);
+        read(self.source.as_deref(), &self.from, &given, keys)
+    }
+}
+
+/// The link or file, with the values of the files that it or `from` names laid over it.
 fn read(
-    options: &Options,
+    argument: Option<&OsStr>,
+    from: &[PathBuf],
+    from_options: &Inputs,
     keys: &mut Keys,
-    matches: &ArgMatches,
 ) -> Result<(Source, Taken), Failure> {
-    let mut source = Source::read(options.source.as_deref())?;
-    let given = import::given(matches, readers::FROM_OPTIONS);
-    let request = Request::new(&mut source, &mut keys.flags, &options.from, &given);
+    let mut source = Source::read(argument)?;
+    let request = Request::new(&mut source, &mut keys.flags, from, from_options);
     let taken = request.take(&mut source.inputs, &keys.flags)?;
     Ok((source, taken))
 }
